@@ -1,0 +1,34 @@
+//! Topology-preserving segmentation of image stacks, and shape sampling.
+//!
+//! Data flows one way, and a module imports only from those listed before it:
+//!
+//! 1. [`partition`]: a label map with its region graph, and whether a change keeps topology.
+//! 2. [`evidence`]: from an image to boundary strength, and the motion between slices.
+//! 3. [`propagate`], [`sample`], [`measure`], [`synth`]: the engines. Arrays in, arrays out.
+//! 4. `formats`: bytes to arrays and back (feature `formats`).
+//! 5. `store`, `jobs`, then `api` and `cli`: the service (feature `service`).
+
+mod cancel;
+mod raster;
+
+pub mod evidence;
+pub mod measure;
+pub mod partition;
+pub mod propagate;
+pub mod sample;
+pub mod synth;
+
+#[cfg(feature = "formats")]
+pub mod formats;
+
+#[cfg(feature = "service")]
+pub mod api;
+#[cfg(feature = "service")]
+pub mod cli;
+#[cfg(feature = "service")]
+pub mod jobs;
+#[cfg(feature = "service")]
+pub mod store;
+
+pub use cancel::{Cancel, Canceled};
+pub use raster::{Image, Label, LabelMap};
