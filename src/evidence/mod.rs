@@ -1,1 +1,23 @@
-//! evidence
+//! From an image to boundary strength, and the motion between slices.
+//!
+//! An [`Exposure`] normalizes an image. A [`Detector`] turns it into a [`Strength`] map, which
+//! [`fragments`] cuts into pieces and from two of which [`Motion`] is estimated.
+
+mod detector;
+mod distance;
+mod exposure;
+mod features;
+mod flow;
+mod learn;
+mod motion;
+mod network;
+mod plane;
+mod pyramid;
+mod watershed;
+
+pub use detector::{Boundary, Detector, Strength};
+pub use distance::{outline, squared_distances};
+pub use exposure::{Exposure, Flag};
+pub use motion::Motion;
+pub use pyramid::Pyramid;
+pub use watershed::fragments;

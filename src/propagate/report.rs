@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Boundary;
+use super::{Boundary, Flag};
 use crate::Label;
 
 /// How one slice was labeled.
@@ -30,16 +30,6 @@ pub struct SliceReport {
     pub renumbered: Vec<Renumbering>,
     /// Every id given out up to this slice is below this.
     pub next_id: u64,
-}
-
-/// Why an image was not trusted as it came.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "service", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Flag {
-    Blank,
-    Blurred,
-    BadlyLit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::LabelMap;
+use crate::evidence::Boundary;
 
 /// Whether segments may change from slice to slice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,24 +15,6 @@ pub enum Topology {
     Adaptive,
     /// Every label keeps its neighbors, pieces and holes.
     Strict,
-}
-
-/// What a boundary looks like.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "service", derive(utoipa::ToSchema, clap::ValueEnum))]
-#[serde(rename_all = "snake_case")]
-pub enum Boundary {
-    /// Found from the template and the images.
-    #[default]
-    Auto,
-    /// A bright line.
-    Bright,
-    /// A dark line.
-    Dark,
-    /// A step in brightness or color.
-    Step,
-    /// The images are boundary probabilities, from 0 to 1.
-    Probability,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +34,7 @@ impl Settings {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     /// The slice that it labels, or `None` for an unseen slice before the first.
-    /// With several templates, each has a slice of its own.
+    /// No two templates have the same.
     pub slice: Option<usize>,
     pub labels: LabelMap,
 }

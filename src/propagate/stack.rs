@@ -1,11 +1,11 @@
-//! Walks a stack from its templates.
+//! Where images come from and results go.
 
 use ndarray::Array2;
 
-use super::{Boundary, Event, Settings, SliceReport, Summary, Template};
-use crate::{Cancel, Canceled, Image, LabelMap};
+use super::{Event, SliceReport};
+use crate::{Canceled, Image, LabelMap};
 
-/// Where images come from and results go. Methods are called from any thread, several at once.
+/// Methods are called from any thread, several at once.
 pub trait Stack: Sync {
     type Error: From<Canceled> + Send;
 
@@ -17,7 +17,7 @@ pub trait Stack: Sync {
     /// Called once for each slice that [`Self::stored`] does not have, in no fixed order.
     fn finish(&self, finished: Finished) -> Result<(), Self::Error>;
 
-    /// Whether an earlier run left a result for this slice that [`unchanged_slices`] says still holds.
+    /// Whether an earlier run left a result for this slice that [`unchanged_slices`](super::unchanged_slices) says still holds.
     fn is_stored(&self, _slice: usize) -> bool {
         false
     }
@@ -42,30 +42,4 @@ pub struct Finished {
 pub struct Stored {
     pub labels: LabelMap,
     pub report: SliceReport,
-}
-
-/// The slices whose results stay the same when a job's templates change or images are appended.
-pub fn unchanged_slices(
-    _settings: Settings,
-    (_old_templates, _old_slices): (&[Template], usize),
-    (_new_templates, _new_slices): (&[Template], usize),
-) -> Vec<usize> {
-    Vec::new()
-}
-
-/// Labels every slice of `stack`, on the current rayon pool.
-pub fn propagate<S: Stack>(
-    stack: &S,
-    templates: &[Template],
-    _settings: Settings,
-    cancel: &Cancel,
-) -> Result<Summary, S::Error> {
-    for slice in 0..stack.slices() {
-        cancel.check()?;
-        let strength = Array2::zeros(stack.image(slice)?.dim());
-        let report = SliceReport { slice, ..SliceReport::default() };
-        let labels = templates[0].labels.clone();
-        stack.finish(Finished { labels, report, events: Vec::new(), strength })?;
-    }
-    Ok(Summary { boundary: Boundary::Bright, learned: false })
 }

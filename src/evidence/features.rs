@@ -1,0 +1,177 @@
+//! What surrounds each pixel: levels, slopes, curvatures, lines and texture at several scales.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+
+use super::exposure::Exposure;
+use super::plane::{LANES, Lanes, Plane, each_lane};
+use crate::Image;
+
+pub const FEATURES: usize = 16;
+
+/// How many rows away a pixel can still sway a feature.
+pub const REACH: usize = 34;
+
+/// Normalized values are cut off here, so that a hot pixel does not outweigh its surroundings.
+const CLIP: f32 = 24.0;
+
+/// Half of a line through a pixel, in each of eight directions.
+const LINES: [[(isize, isize); 2]; 8] = [
+    [(2, 0), (5, 0)],
+    [(2, 1), (5, 2)],
+    [(2, 2), (4, 4)],
+    [(1, 2), (2, 5)],
+    [(0, 2), (0, 5)],
+    [(-1, 2), (-2, 5)],
+    [(-2, 2), (-4, 4)],
+    [(-2, 1), (-5, 2)],
+];
+
+/// Some rows of an image, normalized and blurred.
+pub struct Scales {
+    /// Blurred by σ = 0.7, 1.2, 2.3 and 4.6 px.
+    blurs: [Plane; 4],
+    /// Each channel of a color image, blurred like the second and third of those.
+    colors: Vec<[Plane; 2]>,
+}
+
+/// The wider views that only a learned detector needs.
+pub struct Surroundings {
+    /// Blurred by σ = 9.2 px.
+    background: Plane,
+    /// The local mean of fine detail's size.
+    texture: Plane,
+}
+
+impl Scales {
+    /// `mix` weighs the channels into the one plane in which lines are sought.
+    pub fn new(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Self {
+        let is_color = image.channels() == 3;
+        let fine = normalized(image, rows.clone(), exposure, if is_color { mix } else { [1.0; 3] });
+        let fine = fine.softened();
+        let small = fine.blurred(1);
+        let medium = small.blurred(2);
+        let large = medium.blurred(4);
+        let colors = (0..if is_color { 3 } else { 0 }).map(|channel| {
+            let only = std::array::from_fn(|other| f32::from(other == channel));
+            let small = normalized(image, rows.clone(), exposure, only).softened().blurred(1);
+            let medium = small.blurred(2);
+            [small, medium]
+        });
+        Self { blurs: [fine, small, medium, large], colors: colors.collect() }
+    }
+
+    pub fn surroundings(&self) -> Surroundings {
+        let [fine, _, medium, large] = &self.blurs;
+        let detail = Plane::from_rows(fine.dim(), |y, out| {
+            let (fine, medium) = (fine.row(y as isize, 0), medium.row(y as isize, 0));
+            for ((out, fine), medium) in out.iter_mut().zip(fine).zip(medium) {
+                *out = (fine - medium).abs();
+            }
+        });
+        Surroundings { background: large.blurred(8), texture: detail.blurred(2).blurred(4) }
+    }
+
+    /// How much brighter each pixel is than its surroundings, at scale 0 (thin lines) or 1.
+    #[inline(always)]
+    pub fn ridge(&self, at: (usize, usize), scale: usize) -> Lanes {
+        let (center, around) =
+            (self.blurs[1].lanes(at, (0, 0)), self.blurs[2 + scale].lanes(at, (0, 0)));
+        each_lane(|i| center[i] - around[i])
+    }
+
+    /// The size of the gradient over all channels, at scale 0, 1 or 2.
+    #[inline(always)]
+    pub fn slope(&self, at: (usize, usize), scale: usize) -> Lanes {
+        let mut squares = [0.0; LANES];
+        if self.colors.is_empty() || scale == 2 {
+            add_squared_slope(&mut squares, &self.blurs[1 + scale], at, 1 << scale);
+        } else {
+            for color in &self.colors {
+                add_squared_slope(&mut squares, &color[scale], at, 1 << scale);
+            }
+        }
+        each_lane(|i| squares[i].sqrt())
+    }
+
+    /// Writes the [`FEATURES`] of [`LANES`] pixels to the start of `out`.
+    #[inline(always)]
+    pub fn features(&self, wider: &Surroundings, at: (usize, usize), out: &mut [Lanes]) {
+        let background = wider.background.lanes(at, (0, 0));
+        for (out, blur) in out.iter_mut().zip([0, 2, 3]) {
+            let level = self.blurs[blur].lanes(at, (0, 0));
+            *out = each_lane(|i| level[i] - background[i]);
+        }
+        out[3] = *background;
+        out[4] = *wider.texture.lanes(at, (0, 0));
+        for scale in 0..3 {
+            out[5 + scale] = self.slope(at, scale);
+            let out = out[8 + 2 * scale..].first_chunk_mut().expect("room for every feature");
+            curvatures(&self.blurs[1 + scale], at, 1 << scale, out);
+        }
+        self.lines(at, out[14..].first_chunk_mut().expect("room for every feature"));
+    }
+
+    /// The brightest and the darkest line through each pixel. Summing along a faint line lifts it from noise.
+    #[inline(always)]
+    fn lines(&self, at: (usize, usize), [brightest, darkest]: &mut [Lanes; 2]) {
+        let fine = &self.blurs[0];
+        (*brightest, *darkest) = ([f32::MIN; LANES], [f32::MAX; LANES]);
+        for [near, far] in LINES {
+            let (a, b) = (fine.lanes(at, near), fine.lanes(at, (-near.0, -near.1)));
+            let (c, d) = (fine.lanes(at, far), fine.lanes(at, (-far.0, -far.1)));
+            for i in 0..LANES {
+                let sum = (a[i] + b[i]) + (c[i] + d[i]);
+                brightest[i] = if sum > brightest[i] { sum } else { brightest[i] };
+                darkest[i] = if sum < darkest[i] { sum } else { darkest[i] };
+            }
+        }
+        let (center, around) = (fine.lanes(at, (0, 0)), self.blurs[3].lanes(at, (0, 0)));
+        for line in [brightest, darkest] {
+            *line = each_lane(|i| line[i] + center[i] - 5.0 * around[i]);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_squared_slope(squares: &mut Lanes, plane: &Plane, at: (usize, usize), step: isize) {
+    let (left, right) = (plane.lanes(at, (-step, 0)), plane.lanes(at, (step, 0)));
+    let (up, down) = (plane.lanes(at, (0, -step)), plane.lanes(at, (0, step)));
+    for i in 0..LANES {
+        let (dx, dy) = (right[i] - left[i], down[i] - up[i]);
+        squares[i] += dx * dx + dy * dy;
+    }
+}
+
+/// The eigenvalues of the Hessian.
+#[inline(always)]
+fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut [Lanes; 2]) {
+    let tap = |dx: isize, dy: isize| plane.lanes(at, (dx * step, dy * step));
+    let (center, left, right, up, down) = (tap(0, 0), tap(-1, 0), tap(1, 0), tap(0, -1), tap(0, 1));
+    let corners = [tap(1, 1), tap(-1, -1), tap(1, -1), tap(-1, 1)];
+    for i in 0..LANES {
+        let (across, along) = (left[i] + right[i], up[i] + down[i]);
+        let twist = 0.5 * ((corners[0][i] + corners[1][i]) - (corners[2][i] + corners[3][i]));
+        let mean = across + along - 4.0 * center[i];
+        let spread = ((across - along) * (across - along) + twist * twist).sqrt();
+        (high[i], low[i]) = (mean + spread, mean - spread);
+    }
+}
+
+/// The mixed channels, in units of the image's contrast from its median. Missing pixels get the median.
+#[multiversion(targets("x86_64+avx2"))]
+fn normalized(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Plane {
+    let gain = if exposure.is_flat() { 1.0 } else { 1.0 / exposure.contrast };
+    Plane::from_rows((rows.len(), image.dim().1), |y, out| {
+        out.fill(0.0);
+        for channel in (0..image.channels()).filter(|&channel| mix[channel] != 0.0) {
+            let plane = image.plane(channel);
+            let row = plane.row(rows.start + y);
+            for (out, value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
+                let value = (value - exposure.levels[channel]) * gain;
+                *out += if value.is_nan() { 0.0 } else { mix[channel] * value.clamp(-CLIP, CLIP) };
+            }
+        }
+    })
+}

@@ -1,0 +1,167 @@
+//! Smooth local motion, by matching blocks from coarse to fine.
+
+use multiversion::multiversion;
+use ndarray::{Array2, Array3, Axis};
+
+use super::pyramid::{Pyramid, vertex};
+
+/// The side of a block, in pixels of its level.
+const BLOCK: usize = 8;
+/// A block leaves the motion of its surroundings only if that improves its mismatch by this share
+/// for each squared pixel.
+const STIFFNESS: f32 = 0.01;
+const POOL: f32 = 2.0;
+const FINAL: f32 = 1.0;
+
+/// How far the content of each cell of a grid has come, indexed `[row, column, axis]`.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    /// The side of a cell, in pixels.
+    cell: f32,
+    moves: Array3<f32>,
+}
+
+impl Flow {
+    pub fn uniform([dx, dy]: [f32; 2]) -> Self {
+        Self { cell: 1.0, moves: ndarray::arr3(&[[[dx, dy]]]) }
+    }
+
+    pub fn between(before: &Pyramid, after: &Pyramid, shift: [f32; 2]) -> Self {
+        let mut flow = Self::uniform(shift);
+        for (level, radius) in [(2, 4), (2, 1), (1, 2)] {
+            if level < after.levels.len() {
+                flow = flow.refined(&before.levels[level], &after.levels[level], level, radius);
+            }
+        }
+        flow
+    }
+
+    /// Interpolates between the centers of the cells.
+    #[inline]
+    pub fn at(&self, x: f32, y: f32) -> [f32; 2] {
+        let (rows, columns, _) = self.moves.dim();
+        let locate = |at: f32, cells: usize| {
+            let at = (at / self.cell - 0.5).clamp(0.0, (cells - 1) as f32);
+            (at as usize, (at as usize + 1).min(cells - 1), at - (at as usize) as f32)
+        };
+        let ((left, right, across), (up, down, along)) = (locate(x, columns), locate(y, rows));
+        let mix = |a: f32, b: f32, share: f32| a + share * (b - a);
+        [0, 1].map(|axis| {
+            let row = |y| mix(self.moves[[y, left, axis]], self.moves[[y, right, axis]], across);
+            mix(row(up), row(down), along)
+        })
+    }
+
+    /// The longest move along either axis.
+    pub fn reach(&self) -> f32 {
+        self.moves.fold(0.0, |reach, step| step.abs().max(reach))
+    }
+
+    fn refined(
+        &self,
+        before: &Array2<u8>,
+        after: &Array2<u8>,
+        level: usize,
+        radius: usize,
+    ) -> Self {
+        let scale = (1 << level) as f32;
+        let (cell, side) = (scale * BLOCK as f32, 2 * radius + 1);
+        let (rows, columns) = (after.nrows().div_ceil(BLOCK), after.ncols().div_ceil(BLOCK));
+        let mut moves = Array3::zeros((rows, columns, 2));
+        let mut mismatches = Array3::zeros((rows, columns, side * side));
+        let cells = moves.rows_mut().into_iter().zip(mismatches.rows_mut());
+        for (index, (mut base, mut mismatches)) in cells.enumerate() {
+            let (row, column) = (index / columns, index % columns);
+            let guess = self.at((column as f32 + 0.5) * cell, (row as f32 + 0.5) * cell);
+            let guess = guess.map(|step| (step / scale).round());
+            (base[0], base[1]) = (guess[0], guess[1]);
+            let corner = [(column, after.ncols()), (row, after.nrows())]
+                .map(|(index, side)| (index * BLOCK).min(side - BLOCK));
+            let out = mismatches.as_slice_mut().expect("standard layout");
+            compare(before, after, corner, guess.map(|step| step as isize), radius, out);
+        }
+        // One block is ambiguous along its own lines, so it decides together with its neighbors.
+        for _ in 0..POOL as usize {
+            smooth(&mut mismatches);
+            smooth(&mut moves);
+        }
+        for (mut step, mismatches) in moves.rows_mut().into_iter().zip(mismatches.rows()) {
+            let [dx, dy] = least(mismatches.as_slice().expect("standard layout"), radius);
+            (step[0], step[1]) = ((step[0] + dx) * scale, (step[1] + dy) * scale);
+        }
+        for _ in 0..FINAL as usize {
+            smooth(&mut moves);
+        }
+        Self { cell, moves }
+    }
+}
+
+/// The block's mismatch for each move within `radius` of `guess`. All 0 if some would leave the slice.
+#[multiversion(targets("x86_64+avx2"))]
+fn compare(
+    before: &Array2<u8>,
+    after: &Array2<u8>,
+    [x, y]: [usize; 2],
+    guess: [isize; 2],
+    radius: usize,
+    out: &mut [f32],
+) {
+    let (height, width) = after.dim();
+    let block = |map: &Array2<u8>, x: usize, y: usize| {
+        let pixels = &map.as_slice().expect("standard layout")[y * width + x..];
+        let mut block = [0; BLOCK * BLOCK];
+        for (row, out) in block.chunks_exact_mut(BLOCK).enumerate() {
+            out.copy_from_slice(&pixels[row * width..][..BLOCK]);
+        }
+        block
+    };
+    let (ours, radius) = (block(after, x, y), radius as isize);
+    let source = |at: usize, step: isize, side: usize| {
+        (at as isize - step).clamp(0, (side - BLOCK) as isize) as usize
+    };
+    let mut out = out.iter_mut();
+    for dy in -radius..=radius {
+        for (dx, out) in (-radius..=radius).zip(&mut out) {
+            let theirs =
+                block(before, source(x, guess[0] + dx, width), source(y, guess[1] + dy, height));
+            *out = ours.iter().zip(&theirs).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>()
+                as f32;
+        }
+    }
+}
+
+/// The move with the least mismatch, between pixels.
+fn least(mismatches: &[f32], radius: usize) -> [f32; 2] {
+    let side = 2 * radius + 1;
+    let step = |index: usize| [index % side, index / side].map(|at| at as f32 - radius as f32);
+    let cost = |index: usize| {
+        let [dx, dy] = step(index);
+        (mismatches[index] + 1.0) * (1.0 + STIFFNESS * (dx * dx + dy * dy))
+    };
+    let best = (0..side * side).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
+    let between = |at: usize, stride: usize| match at {
+        0 => 0.0,
+        _ if at == side - 1 => 0.0,
+        _ => vertex([best - stride, best, best + stride].map(cost)),
+    };
+    let [dx, dy] = step(best);
+    [dx + between(best % side, 1), dy + between(best / side, side)]
+}
+
+/// Blurs by 1 2 1 over rows and columns.
+fn smooth(grid: &mut Array3<f32>) {
+    for axis in [0, 1] {
+        let length = grid.len_of(Axis(axis));
+        let stride = grid.strides()[axis].max(1) as usize;
+        let values = grid.as_slice_mut().expect("standard layout");
+        let source = values.to_vec();
+        for (index, out) in values.chunks_mut(stride).enumerate() {
+            let at = index % length;
+            let line = |other: usize| &source[(index - at + other) * stride..][..stride];
+            let sides = line(at.saturating_sub(1)).iter().zip(line((at + 1).min(length - 1)));
+            for (out, (before, after)) in out.iter_mut().zip(sides) {
+                *out = 0.5 * *out + 0.25 * (before + after);
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Chooses or fits a [`Detector`] from one image, and from its labels if it has any.
+
+use multiversion::multiversion;
+use ndarray::Array2;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use super::detector::{Band, Boundary, Detector, in_bands};
+use super::distance::{outline, squared_distances};
+use super::exposure::{Exposure, sample_points};
+use super::features::FEATURES;
+use super::network::{Batch, Network};
+use super::plane::LANES;
+use crate::Image;
+use crate::partition::Runs;
+
+const GREY: [f32; 3] = [1.0 / 3.0; 3];
+/// Lines skew the fine detail of an image at least this much toward their side. Steps leave it even.
+const LINE_SKEW: f32 = 0.25;
+/// Examples to learn from: on a boundary, beside one, and away from any.
+const ON: f32 = 9000.0;
+const BESIDE: f32 = 5000.0;
+const AWAY: f32 = 16000.0;
+/// The probability to learn for each of those kinds.
+const HALF: f32 = 0.3;
+/// With fewer boundary pixels than this, a plain term does better than a network.
+const FEWEST_EXAMPLES: usize = 300;
+const H1: f32 = 16.0;
+const H2: f32 = 0.0;
+const STEPS: f32 = 3000.0;
+
+type Example = ([f32; FEATURES], f32);
+
+impl Detector {
+    /// The paper's term of that kind. `Auto` picks the one that suits the image.
+    pub fn plain(boundary: Boundary, image: &Image, exposure: &Exposure) -> Self {
+        let boundary = match boundary {
+            Boundary::Auto => match skew(image, exposure) {
+                skew if skew > LINE_SKEW => Boundary::Bright,
+                skew if skew < -LINE_SKEW => Boundary::Dark,
+                _ => Boundary::Step,
+            },
+            chosen => chosen,
+        };
+        Self { boundary, mix: GREY, network: None }
+    }
+
+    /// Learns what the boundaries of `labels` look like in `image`.
+    pub fn learn(image: &Image, exposure: &Exposure, labels: &Runs) -> Self {
+        let kinds = squared_distances(&outline(labels), 2).mapv(|squared| squared.min(2) as u8);
+        let mut counts = [0; 3];
+        for kind in [0, 1, 2] {
+            counts[kind as usize] = kinds.iter().filter(|&&other| other == kind).count();
+        }
+        if counts[0].min(counts[2]) < FEWEST_EXAMPLES || exposure.is_flat() {
+            return Self::plain(Boundary::Auto, image, exposure);
+        }
+        let mix = line_color(image, exposure, &kinds);
+        let rates = [0, 1, 2].map(|kind| [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
+        let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates));
+        examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
+        let batches = examples.as_chunks::<LANES>().0.iter().map(|examples| Batch {
+            features: (0..FEATURES)
+                .map(|feature| examples.each_ref().map(|one| one.0[feature]))
+                .collect(),
+            targets: examples.each_ref().map(|example| example.1),
+        });
+        let hidden: Vec<usize> =
+            [H1 as usize, H2 as usize].into_iter().filter(|&n| n > 0).collect();
+        let network = Network::fit(batches.collect(), &hidden, STEPS as usize);
+        Self { boundary: polarity(&examples), mix, network: Some(network) }
+    }
+}
+
+/// Takes each kind of pixel at its rate. A rare kind is taken more than once.
+#[multiversion(targets("x86_64+avx2"))]
+fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3]) -> Vec<Example> {
+    let wider = band.scales.surroundings();
+    let (mut examples, mut owed) = (Vec::new(), [0.0; 3]);
+    let mut features = [[0.0; LANES]; FEATURES];
+    // Rows next to each other say much the same, and skipping them skips their features.
+    let skip = (0.7 / rates[0].max(rates[2])).clamp(1.0, 15.0) as usize;
+    for y in band.rows.clone().step_by(skip) {
+        let row = kinds.row(band.top + y);
+        for (chunk, kinds) in row.as_slice().expect("standard layout").chunks(LANES).enumerate() {
+            band.scales.features(&wider, (chunk * LANES, y), &mut features);
+            for (lane, kind) in kinds.iter().map(|&kind| usize::from(kind)).enumerate() {
+                owed[kind] += rates[kind] * skip as f32;
+                while owed[kind] >= 1.0 {
+                    owed[kind] -= 1.0;
+                    examples.push((
+                        features.each_ref().map(|lanes| lanes[lane]),
+                        [1.0, HALF, 0.0][kind],
+                    ));
+                }
+            }
+        }
+    }
+    examples
+}
+
+/// The plain term nearest to what the examples show.
+fn polarity(examples: &[Example]) -> Boundary {
+    let ridges = || examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[0] - one.0[2]);
+    let slopes = examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[5]);
+    let (ridge, slope) = (ridges().sum::<f32>(), slopes.sum::<f32>());
+    match ridge / slope {
+        lean if lean > 0.4 => Boundary::Bright,
+        lean if lean < -0.4 => Boundary::Dark,
+        _ => Boundary::Step,
+    }
+}
+
+/// The mix of channels in which boundaries stand out, or grey if they have no color of their own.
+fn line_color(image: &Image, exposure: &Exposure, kinds: &Array2<u8>) -> [f32; 3] {
+    if image.channels() == 1 {
+        return GREY;
+    }
+    let contrasts = [0, 1, 2].map(|channel| {
+        let mean = |kind: u8| {
+            let points = sample_points(image.dim()).filter(|&at| kinds[at] == kind);
+            let values = points.map(|at| image.plane(channel)[at]).filter(|v| v.is_finite());
+            let (sum, count) = values.fold((0.0, 0), |(sum, count), v| (sum + v, count + 1));
+            sum / count.max(1) as f32
+        };
+        (mean(0) - mean(2)) / exposure.contrast
+    });
+    let size: f32 = contrasts.iter().map(|contrast| contrast.abs()).sum();
+    let sign = contrasts.iter().sum::<f32>().signum();
+    if size > 1.0 { contrasts.map(|contrast| sign * contrast / size) } else { GREY }
+}
+
+/// The skewness of the image's fine detail.
+fn skew(image: &Image, exposure: &Exposure) -> f32 {
+    let moments = in_bands(image, exposure, GREY, |band| {
+        let ridges = band.map(|at| band.scales.ridge(at, 0));
+        let power = |n| ridges.iter().step_by(3).map(|ridge| f64::from(ridge.powi(n))).sum::<f64>();
+        vec![[power(0), power(2), power(3)]]
+    });
+    let [count, squares, cubes] = [0, 1, 2].map(|n| moments.iter().map(|m| m[n]).sum::<f64>());
+    (cubes / count / (squares / count).powf(1.5).max(1e-12)) as f32
+}

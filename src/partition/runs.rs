@@ -1,0 +1,223 @@
+//! A map of ids as horizontal runs, which are some twenty times fewer than its pixels.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+use ndarray::{Array2, ArrayView2};
+use petgraph::unionfind::UnionFind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Run {
+    end: u32,
+    id: u32,
+}
+
+/// Neighboring runs of a row always differ in id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Runs {
+    width: usize,
+    /// Where each row starts in `runs`, then their number.
+    rows: Vec<usize>,
+    runs: Vec<Run>,
+}
+
+/// Consecutive pixels of one row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub y: usize,
+    pub x: Range<usize>,
+}
+
+/// A straight stretch of boundary: each pixel of `span` against the one `offset` further in raster order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Border {
+    pub ids: [u32; 2],
+    pub span: Span,
+    pub offset: usize,
+}
+
+impl Span {
+    /// Its indices in a map of this width.
+    #[inline]
+    pub fn indices(&self, width: usize) -> Range<usize> {
+        self.y * width + self.x.start..self.y * width + self.x.end
+    }
+}
+
+impl Runs {
+    pub fn new(map: ArrayView2<'_, u32>) -> Self {
+        let width = map.ncols();
+        let map = map.as_standard_layout();
+        Self::from_rows(width, map.as_slice().expect("standard layout").chunks(width.max(1)))
+    }
+
+    pub fn from_rows<'a>(width: usize, rows: impl Iterator<Item = &'a [u32]>) -> Self {
+        let mut all = Self { width, rows: vec![0], runs: Vec::new() };
+        for row in rows {
+            encode(row, &mut all.runs);
+            all.rows.push(all.runs.len());
+        }
+        all
+    }
+
+    /// `(height, width)`.
+    pub fn dim(&self) -> (usize, usize) {
+        (self.rows.len() - 1, self.width)
+    }
+
+    fn row(&self, y: usize) -> &[Run] {
+        &self.runs[self.rows[y]..self.rows[y + 1]]
+    }
+
+    /// The id of one pixel.
+    pub fn at(&self, x: usize, y: usize) -> u32 {
+        let row = self.row(y);
+        row[row.partition_point(|run| run.end as usize <= x)].id
+    }
+
+    /// Visits each run in raster order.
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(u32, Span)) {
+        for y in 0..self.dim().0 {
+            let mut start = 0;
+            for run in self.row(y) {
+                visit(run.id, Span { y, x: start..run.end as usize });
+                start = run.end as usize;
+            }
+        }
+    }
+
+    /// Visits each span over which both maps, of one size, are constant.
+    #[inline]
+    pub fn for_each_overlap(&self, other: &Self, mut visit: impl FnMut([u32; 2], Span)) {
+        for y in 0..self.dim().0 {
+            let (ours, theirs) = (self.row(y), other.row(y));
+            align(ours, theirs, |i, j, x| visit([ours[i].id, theirs[j].id], Span { y, x }));
+        }
+    }
+
+    /// Visits every pair of side neighbors with different ids, once.
+    #[inline]
+    pub fn for_each_border(&self, mut visit: impl FnMut(Border)) {
+        let height = self.dim().0;
+        for y in 0..height {
+            let row = self.row(y);
+            for two in row.windows(2) {
+                let x = two[0].end as usize - 1..two[0].end as usize;
+                visit(Border { ids: [two[0].id, two[1].id], span: Span { y, x }, offset: 1 });
+            }
+            if y + 1 < height {
+                let below = self.row(y + 1);
+                align(row, below, |i, j, x| {
+                    let ids = [row[i].id, below[j].id];
+                    if ids[0] != ids[1] {
+                        visit(Border { ids, span: Span { y, x }, offset: self.width });
+                    }
+                });
+            }
+        }
+    }
+
+    /// Numbers the 4-connected pieces from 0 in raster order, and gives the id that each one had.
+    pub fn pieces(&self) -> (Self, Vec<u32>) {
+        let mut joined = UnionFind::<u32>::new(self.runs.len());
+        for y in 1..self.dim().0 {
+            let (above, row) = (self.row(y - 1), self.row(y));
+            align(above, row, |i, j, _| {
+                if above[i].id == row[j].id {
+                    joined.union((self.rows[y - 1] + i) as u32, (self.rows[y] + j) as u32);
+                }
+            });
+        }
+        let (mut pieces, mut ids) = (self.clone(), Vec::new());
+        let mut numbers = vec![u32::MAX; self.runs.len()];
+        for (index, run) in pieces.runs.iter_mut().enumerate() {
+            let number = &mut numbers[joined.find_mut(index as u32) as usize];
+            if *number == u32::MAX {
+                *number = ids.len() as u32;
+                ids.push(run.id);
+            }
+            run.id = *number;
+        }
+        (pieces, ids)
+    }
+
+    /// The same map with other ids.
+    pub fn map(&self, mut rename: impl FnMut(u32) -> u32) -> Self {
+        let mut mapped = Self::with_capacity_of(self);
+        self.for_each(|id, span| mapped.push(rename(id), span));
+        mapped
+    }
+
+    /// A map whose ids depend on those of two others, of one size.
+    pub fn combine(&self, other: &Self, mut choose: impl FnMut([u32; 2]) -> u32) -> Self {
+        let mut combined = Self::with_capacity_of(self);
+        self.for_each_overlap(other, |ids, span| combined.push(choose(ids), span));
+        combined
+    }
+
+    /// The number of pixels of each id below `count`, which must be all of them.
+    pub fn areas(&self, count: usize) -> Vec<u32> {
+        let mut areas = vec![0; count];
+        self.for_each(|id, span| areas[id as usize] += span.x.len() as u32);
+        areas
+    }
+
+    pub fn to_array(&self) -> Array2<u32> {
+        let (height, width) = self.dim();
+        let mut pixels = Vec::with_capacity(height * width);
+        self.for_each(|id, span| pixels.extend(std::iter::repeat_n(id, span.x.len())));
+        Array2::from_shape_vec((height, width), pixels).expect("runs cover every row")
+    }
+
+    fn with_capacity_of(like: &Self) -> Self {
+        Self { width: like.width, rows: vec![0], runs: Vec::with_capacity(like.runs.len()) }
+    }
+
+    #[inline]
+    fn push(&mut self, id: u32, span: Span) {
+        let end = span.x.end as u32;
+        match self.runs.last_mut() {
+            Some(last) if span.x.start > 0 && last.id == id => last.end = end,
+            _ => self.runs.push(Run { end, id }),
+        }
+        if span.x.end == self.width {
+            self.rows.push(self.runs.len());
+        }
+    }
+}
+
+/// Walks two rows together, giving the indices of the runs that overlap and the columns they share.
+#[inline]
+fn align(first: &[Run], second: &[Run], mut visit: impl FnMut(usize, usize, Range<usize>)) {
+    let (mut i, mut j, mut start) = (0, 0, 0);
+    while let (Some(a), Some(b)) = (first.get(i), second.get(j)) {
+        let end = a.end.min(b.end);
+        visit(i, j, start as usize..end as usize);
+        i += usize::from(a.end == end);
+        j += usize::from(b.end == end);
+        start = end;
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+bmi1"))]
+fn encode(row: &[u32], runs: &mut Vec<Run>) {
+    let Some(&last) = row.last() else { return };
+    let (here, here_rest) = row[..row.len() - 1].as_chunks::<32>();
+    let (next, next_rest) = row[1..].as_chunks::<32>();
+    // A mask of the changes costs one branch a run rather than one a pixel.
+    for (chunk, (here, next)) in here.iter().zip(next).enumerate() {
+        let mut changes = (0..32).fold(0u32, |mask, i| mask | u32::from(here[i] != next[i]) << i);
+        while changes != 0 {
+            let i = changes.trailing_zeros() as usize % 32;
+            runs.push(Run { end: (chunk * 32 + i + 1) as u32, id: here[i] });
+            changes &= changes - 1;
+        }
+    }
+    for (i, (&id, &next)) in here_rest.iter().zip(next_rest).enumerate() {
+        if id != next {
+            runs.push(Run { end: (here.len() * 32 + i + 1) as u32, id });
+        }
+    }
+    runs.push(Run { end: row.len() as u32, id: last });
+}

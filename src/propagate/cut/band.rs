@@ -1,0 +1,151 @@
+//! The energy's terms: where a boundary may go (equation 2), and what it costs there (equations 4 and 5).
+
+use rustc_hash::FxHashSet;
+
+use crate::evidence::{Strength, outline, squared_distances};
+use crate::partition::{Partition, Pixel, Region, Runs};
+
+/// The cost of a pixel that no boundary may touch.
+pub const BLOCKED: u8 = u8::MAX;
+/// The most that any other pixel costs.
+pub const DEAREST: u8 = 31;
+/// The cost of a pixel on a perfect ridge. Above 0, so that boundaries stay short.
+const CHEAPEST: f32 = 3.0;
+const SHARPNESS: f32 = 3.0;
+/// The share of its cost that a pixel keeps at the predicted boundary. Where the image shows
+/// nothing, this pull holds a boundary still, and keeps length alone from shrinking regions.
+const PULL: f32 = 0.7;
+/// The pull fades out at this squared distance.
+const PULL_RANGE: usize = 16;
+/// With no `max_shift` given, the band reaches this far past most of the image's boundaries.
+const SPARE: f32 = 2.0;
+const MOST: f32 = 0.85;
+const WIDEST_CHOSEN: usize = 16;
+
+/// A boundary between two pixels costs the sum of their costs.
+pub struct Band {
+    /// The paper's d.
+    pub width: usize,
+    /// Laid out like the partition's cells.
+    costs: Vec<u8>,
+    predicted: Vec<Region>,
+    stride: usize,
+    /// Every offset within `width`, nearest first.
+    disc: Vec<[isize; 2]>,
+    pinned: FxHashSet<Pixel>,
+    /// The energy of the prediction.
+    pub(super) energy: i64,
+}
+
+impl Band {
+    /// The band around the boundaries of `predicted`.
+    pub fn new(predicted: &Partition, strength: &Strength, width: Option<u32>) -> Self {
+        let regions = predicted.runs();
+        let distances =
+            squared_distances(&outline(&regions), width.map_or(WIDEST_CHOSEN, |d| d as usize));
+        let distances = distances.as_slice().expect("standard layout");
+        let strength = strength.as_slice().expect("standard layout");
+        let width = width.map_or_else(|| choose_width(distances, strength), |d| d as usize);
+
+        let (stride, columns, table) = (predicted.stride(), predicted.dim().1, cost_table());
+        let mut costs = vec![BLOCKED; predicted.cells().len()];
+        let rows = distances.chunks(columns).zip(strength.chunks(columns));
+        for (costs, (distances, strength)) in costs[stride + 1..].chunks_mut(stride).zip(rows) {
+            for ((cost, &distance), &strength) in costs.iter_mut().zip(distances).zip(strength) {
+                let inside = table[usize::from(distance).min(PULL_RANGE)][usize::from(strength)];
+                *cost = inside | if usize::from(distance) > width * width { BLOCKED } else { 0 };
+            }
+        }
+        let (predicted, pinned) = (predicted.cells().to_vec(), FxHashSet::default());
+        let mut band =
+            Self { width, costs, predicted, stride, disc: disc(width), pinned, energy: 0 };
+        band.energy = band.energy_of(&regions);
+        band
+    }
+
+    /// These pixels keep their regions.
+    pub fn pin(&mut self, pixels: impl IntoIterator<Item = Pixel>) {
+        self.pinned.extend(pixels);
+    }
+
+    pub(super) fn costs(&self) -> &[u8] {
+        &self.costs
+    }
+
+    #[inline]
+    pub(super) fn weight(&self, a: Pixel, b: Pixel) -> i64 {
+        i64::from(self.costs[a]) + i64::from(self.costs[b])
+    }
+
+    pub(super) fn energy_of(&self, regions: &Runs) -> i64 {
+        let mut energy = 0;
+        regions.for_each_border(|border| {
+            let offset = if border.offset == 1 && self.stride > 3 { 1 } else { self.stride };
+            for x in border.span.x {
+                let pixel = (border.span.y + 1) * self.stride + x + 1;
+                energy += self.weight(pixel, pixel + offset);
+            }
+        });
+        energy
+    }
+
+    /// Whether the cell at `[x, y]` may go to `region`, which was predicted within `width` of it if so.
+    /// `witness` remembers the cell that proved it last time, since it often does again.
+    pub(super) fn allows(
+        &self,
+        [x, y]: [isize; 2],
+        region: Region,
+        witness: &mut [isize; 2],
+    ) -> bool {
+        let stride = self.stride as isize;
+        if !self.pinned.is_empty() && self.pinned.contains(&((y * stride + x) as usize)) {
+            return false;
+        }
+        let holds = |[x, y]: [isize; 2]| {
+            (0..stride).contains(&x)
+                && self.predicted.get((y * stride + x) as usize) == Some(&region)
+        };
+        let distance = (witness[0] - x).pow(2) + (witness[1] - y).pow(2);
+        if distance as usize <= self.width * self.width && holds(*witness) {
+            return true;
+        }
+        let found = self.disc.iter().map(|[dx, dy]| [x + dx, y + dy]).find(|&at| holds(at));
+        found.inspect(|at| *witness = *at).is_some()
+    }
+}
+
+fn choose_width(distances: &[u16], strength: &[u8]) -> usize {
+    let mut counts = [0u32; WIDEST_CHOSEN * WIDEST_CHOSEN + 2];
+    for (&distance, &strength) in distances.iter().zip(strength).step_by(7) {
+        counts[usize::from(distance).min(counts.len() - 1)] += u32::from(strength > 190);
+    }
+    // What is further than any band reaches is a scratch or a new segment.
+    let counts = &counts[..counts.len() - 1];
+    let mut left = MOST * counts.iter().sum::<u32>() as f32;
+    let squared = counts.iter().position(|&count| {
+        left -= count as f32;
+        left <= 0.0
+    });
+    (((squared.unwrap_or(0) as f32).sqrt() + SPARE).ceil() as usize).clamp(4, WIDEST_CHOSEN)
+}
+
+/// Indexed by squared distance from the predicted boundary, then by strength.
+fn cost_table() -> [[u8; 256]; PULL_RANGE + 1] {
+    let dearest = f32::from(DEAREST);
+    let unpulled: [f32; 256] = std::array::from_fn(|strength| {
+        let weakness = 1.0 - strength as f32 / 255.0;
+        CHEAPEST + (dearest - CHEAPEST) * weakness.powi(SHARPNESS as i32)
+    });
+    std::array::from_fn(|squared| {
+        let away = (squared as f32 / PULL_RANGE as f32).sqrt().sqrt();
+        unpulled.map(|cost| (cost * (PULL + (1.0 - PULL) * away)).round().max(1.0) as u8)
+    })
+}
+
+fn disc(radius: usize) -> Vec<[isize; 2]> {
+    let radius = radius as isize;
+    let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| [dx, dy]));
+    let mut disc: Vec<_> = square.filter(|[dx, dy]| dx * dx + dy * dy <= radius * radius).collect();
+    disc.sort_by_key(|[dx, dy]| dx * dx + dy * dy);
+    disc
+}

@@ -1,0 +1,123 @@
+//! Boundaries as paths along pixel corners.
+
+use crate::partition::{OUTSIDE, Partition, Pixel, Region};
+
+/// The index of the cell above and to the left of a corner.
+pub type Corner = usize;
+
+/// East, south, west or north, from 0.
+pub type Heading = usize;
+
+/// A place to re-cut: a junction, or any other corner on a boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub corner: Corner,
+    /// How many steps of each boundary that leaves the corner are re-cut.
+    pub reach: usize,
+}
+
+/// The corner one step on, in a grid with this stride.
+#[inline(always)]
+pub fn step(corner: Corner, heading: Heading, stride: usize) -> Corner {
+    corner.wrapping_add([1, stride, usize::MAX, stride.wrapping_neg()][heading])
+}
+
+/// The cells on either side of that step.
+#[inline(always)]
+pub fn flanks(corner: Corner, heading: Heading, stride: usize) -> [Pixel; 2] {
+    let offsets = [[1, stride + 1], [stride, stride + 1], [0, stride], [0, 1]];
+    offsets[heading].map(|offset| corner + offset)
+}
+
+/// The regions on either side of a step.
+#[inline]
+pub fn sides(partition: &Partition, corner: Corner, heading: Heading) -> [Region; 2] {
+    flanks(corner, heading, partition.stride()).map(|pixel| partition.cells()[pixel])
+}
+
+/// A bit for each heading along which a boundary leaves the corner. One on the image's edge, two
+/// along a boundary, three or four at a junction.
+#[inline]
+pub fn exits(partition: &Partition, corner: Corner) -> u8 {
+    (0..4).fold(0, |exits, heading| {
+        let [a, b] = sides(partition, corner, heading);
+        exits | u8::from((a != b) & (a != OUTSIDE) & (b != OUTSIDE)) << heading
+    })
+}
+
+pub fn headings(exits: u8) -> impl Iterator<Item = Heading> {
+    (0..4).filter(move |heading| exits >> heading & 1 == 1)
+}
+
+/// Follows a boundary for at most `reach` steps, until it ends or closes. `path` starts with `start`.
+pub fn trace(
+    partition: &Partition,
+    start: Corner,
+    mut heading: Heading,
+    reach: usize,
+    path: &mut Vec<Corner>,
+) {
+    path.clear();
+    path.push(start);
+    let mut corner = start;
+    for _ in 0..reach {
+        corner = step(corner, heading, partition.stride());
+        path.push(corner);
+        let onward = exits(partition, corner) & !(1 << (heading ^ 2));
+        if !onward.is_power_of_two() || corner == start {
+            break;
+        }
+        heading = onward.trailing_zeros() as usize;
+    }
+}
+
+/// Every junction and end, then sites that overlap along each long or closed boundary.
+pub fn survey(partition: &Partition, reach: usize) -> Vec<Site> {
+    let (stride, (height, width)) = (partition.stride(), partition.dim());
+    // Every boundary has a vertical step, or runs straight from the left edge to the right.
+    let mut corners: Vec<Corner> = (1..height).map(|y| y * stride).collect();
+    corners.extend((1..height).map(|y| y * stride + width));
+    corners.extend((1..width).map(|x| height * stride + x));
+    partition.runs().for_each(|_, span| {
+        if span.x.end < width {
+            let top = span.y * stride + span.x.end;
+            corners.push(top);
+            // A junction with no step south from it has one north.
+            if span.y + 1 < height && exits(partition, top + stride) == 0b1101 {
+                corners.push(top + stride);
+            }
+        }
+    });
+    let is_end = |&&corner: &&Corner| !matches!(exits(partition, corner).count_ones(), 0 | 2);
+    let mut sites: Vec<Site> =
+        corners.iter().filter(is_end).map(|&corner| Site { corner, reach }).collect();
+
+    let mut seen = vec![false; partition.cells().len()];
+    let (mut path, mut along) = (Vec::new(), Vec::new());
+    let spacing = reach * 4 / 3;
+    for corner in sites.iter().map(|site| site.corner).chain(corners) {
+        if seen[corner] {
+            continue;
+        }
+        let ways = exits(partition, corner);
+        for heading in headings(ways) {
+            if seen[step(corner, heading, stride)] {
+                continue;
+            }
+            trace(partition, corner, heading, usize::MAX, &mut path);
+            let steps = path.len() - 1;
+            path[1..steps].iter().for_each(|&corner| seen[corner] = true);
+            let is_closed = path[steps] == corner;
+            if is_closed || steps > 3 * reach / 2 {
+                let parts = steps.div_ceil(spacing).max(if is_closed { 3 } else { 2 });
+                let reach = (3 * steps).div_ceil(4 * parts);
+                let first = usize::from(ways.count_ones() != 2);
+                along.extend(
+                    (first..parts).map(|i| Site { corner: path[i * steps / parts], reach }),
+                );
+            }
+        }
+    }
+    sites.extend(along);
+    sites
+}

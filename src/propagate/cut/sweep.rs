@@ -1,0 +1,96 @@
+//! Visits sites until none improves.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::band::{Band, DEAREST};
+use super::corners::{Corner, Site, exits, headings, sides, survey};
+use super::search::{Proposals, Search};
+use crate::partition::{Partition, Reshaped, pair};
+use crate::{Cancel, Canceled};
+
+const SWEEPS: f32 = 8.0;
+const COLORS: usize = 6;
+/// Sites are handed to a thread this many at a time.
+const CHUNK: usize = 48;
+
+/// Moves the boundaries within the band. Gives the energy at first and after each sweep, scaled so
+/// that a step of boundary with no sign of one in the image costs 1.
+pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Vec<f64>, Canceled> {
+    let mut energies = vec![band.energy];
+    let mut sites = survey(partition, (6 * band.width).clamp(40, 240));
+    while !sites.is_empty() && energies.len() <= SWEEPS as usize {
+        let mut sweep = Sweep { energy: energies[energies.len() - 1], ..Sweep::default() };
+        for class in color(partition, &sites) {
+            class.iter().for_each(|site| _ = sweep.again.remove(&site.corner));
+            let chunks = class.par_chunks(CHUNK).map_init(Search::default, |search, sites| {
+                cancel.check()?;
+                let mut proposals = Proposals::default();
+                sites
+                    .iter()
+                    .for_each(|&site| search.propose(partition, band, site, &mut proposals));
+                Ok(proposals)
+            });
+            for proposals in chunks.collect::<Result<Vec<_>, _>>()? {
+                cancel.check()?;
+                sweep.commit(partition, band, &proposals);
+            }
+        }
+        energies.push(sweep.energy);
+        sites = sweep.again.into_iter().map(|(corner, reach)| Site { corner, reach }).collect();
+        sites.sort_unstable();
+    }
+    Ok(energies.into_iter().map(|energy| energy as f64 / f64::from(2 * DEAREST)).collect())
+}
+
+#[derive(Default)]
+struct Sweep {
+    energy: i64,
+    /// The next sweep's sites, with their reach.
+    again: FxHashMap<Corner, usize>,
+    done: Reshaped,
+}
+
+impl Sweep {
+    /// Makes as much of each move as keeps the topology, if that much lowers the energy.
+    fn commit(&mut self, partition: &mut Partition, band: &Band, proposals: &Proposals) {
+        let mut wanted = Vec::new();
+        for proposed in &proposals.moves {
+            wanted.clear();
+            wanted.extend_from_slice(&proposals.flips[proposed.flips.clone()]);
+            partition.reshape(&mut wanted, |a, b| band.weight(a, b), &mut self.done);
+            let next = if self.done.energy < 0 {
+                self.energy += self.done.energy;
+                &proposed.disturbed
+            } else {
+                partition.undo(&mut self.done);
+                &proposed.fallbacks
+            };
+            self.again
+                .extend(proposals.sites[next.clone()].iter().map(|site| (site.corner, site.reach)));
+        }
+    }
+}
+
+/// Splits the sites into classes that can be searched at once, since they share no boundary.
+/// The classes do not depend on the number of threads, so neither does the result.
+fn color(partition: &Partition, sites: &[Site]) -> [Vec<Site>; COLORS] {
+    let mut classes: [Vec<Site>; COLORS] = Default::default();
+    let mut used: FxHashMap<_, u8> = FxHashMap::default();
+    used.reserve(2 * sites.len());
+    for (index, &site) in sites.iter().enumerate() {
+        let boundaries = || {
+            let sides =
+                headings(exits(partition, site.corner)).map(|to| sides(partition, site.corner, to));
+            sides.map(|[a, b]| pair(a, b))
+        };
+        let taken = boundaries().fold(0, |taken, key| taken | used.get(&key).unwrap_or(&0));
+        // A long boundary has more sites than there are colors, but only consecutive ones overlap.
+        let color = Some(taken.trailing_ones() as usize)
+            .filter(|&free| free < COLORS)
+            .unwrap_or(index % COLORS);
+        boundaries().for_each(|key| *used.entry(key).or_default() |= 1 << color);
+        classes[color].push(site);
+    }
+    classes
+}

@@ -1,0 +1,59 @@
+//! One slice to the next with the topology kept: predict, then cut.
+
+use super::cut::{Band, cut};
+use crate::evidence::{Motion, Strength};
+use crate::partition::{Partition, Reshaped, Runs};
+use crate::{Cancel, Canceled};
+
+/// Prediction advances this far at a time, so that a small region is carried along, not left behind.
+const STRIDE: f32 = 3.0;
+/// The cut does better than to follow motion smaller than this first.
+const NEGLIGIBLE: f32 = 2.5;
+
+/// How a slice's boundaries were placed.
+#[derive(Clone, Debug, Default)]
+pub struct Fit {
+    pub max_shift: u32,
+    pub energy: Vec<f64>,
+}
+
+/// Moves the regions with the image, as far as their topology allows.
+pub fn predict(
+    partition: &mut Partition,
+    motion: &Motion,
+    cancel: &Cancel,
+) -> Result<(), Canceled> {
+    if motion.reach() < NEGLIGIBLE {
+        return Ok(());
+    }
+    let start = partition.runs().to_array();
+    let steps = (motion.reach() / STRIDE).ceil();
+    let (mut wanted, mut done) = (Vec::new(), Reshaped::default());
+    for step in 0..steps as usize {
+        let (last, next) = (step as f32 / steps, (step + 1) as f32 / steps);
+        // One axis at a time, since that is how a corner of four regions moves.
+        for shares in [[next, last], [next, next]] {
+            cancel.check()?;
+            let target = Runs::new(motion.carry_partly(&start, shares).view());
+            wanted.clear();
+            partition.runs().for_each_overlap(&target, |[now, to], span| {
+                if now != to {
+                    wanted.extend(span.x.map(|x| (partition.pixel(x, span.y), to)));
+                }
+            });
+            partition.reshape(&mut wanted, |_, _| 0, &mut done);
+        }
+    }
+    Ok(())
+}
+
+/// Moves the boundaries onto the image's, by at most `max_shift` or what the image suggests.
+pub fn fit(
+    partition: &mut Partition,
+    strength: &Strength,
+    max_shift: Option<u32>,
+    cancel: &Cancel,
+) -> Result<Fit, Canceled> {
+    let band = Band::new(partition, strength, max_shift);
+    Ok(Fit { max_shift: band.width as u32, energy: cut(partition, &band, cancel)? })
+}

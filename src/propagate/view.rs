@@ -1,0 +1,98 @@
+//! What is known about a slice before any label reaches it.
+
+use super::events::Census;
+use super::model::Model;
+use super::relabel::{Evidence, Segmentation};
+use crate::Image;
+use crate::evidence::{
+    Exposure, Flag, Motion, Pyramid, Strength, fragments, outline, squared_distances,
+};
+use crate::partition::Runs;
+
+pub struct View {
+    pub image: Image,
+    pub exposure: Exposure,
+    pub pyramid: Pyramid,
+    pub flag: Option<Flag>,
+    /// The image is too poor to change the topology on, or to guide another slice.
+    pub is_unreliable: bool,
+    /// Only where the topology may change.
+    pub pieces: Option<Pieces>,
+}
+
+pub struct Pieces {
+    pub fragments: Segmentation,
+    /// The segments that the image alone suggests.
+    pub segments: Segmentation,
+}
+
+impl View {
+    /// With no verdict on the image, and no pieces.
+    pub fn bare(image: Image, exposure: Exposure, strength: Strength) -> Self {
+        let pyramid = Pyramid::new(strength);
+        Self { image, exposure, pyramid, flag: None, is_unreliable: false, pieces: None }
+    }
+
+    pub fn new(image: Image, model: &Model) -> Self {
+        let exposure = Exposure::of(&image);
+        let strength = model.detector.strength(&image, &exposure);
+        let mut view = Self::bare(image, exposure, strength);
+        model.appraise(&mut view);
+        view
+    }
+
+    pub fn strength(&self) -> &Strength {
+        self.pyramid.strength()
+    }
+
+    /// The mean strength.
+    pub fn density(&self) -> f32 {
+        let sum: u64 = self.strength().iter().step_by(5).map(|&value| u64::from(value)).sum();
+        sum as f32 / self.strength().len().div_ceil(5) as f32
+    }
+
+    pub fn motion_from(&self, before: &Self) -> Motion {
+        self.motion_from_outline(&before.pyramid)
+    }
+
+    /// From any map of boundaries.
+    pub fn motion_from_outline(&self, before: &Pyramid) -> Motion {
+        if self.flag == Some(Flag::Blank) {
+            Motion::still()
+        } else {
+            Motion::between(before, &self.pyramid)
+        }
+    }
+
+    /// From 0 to 1: the harmonic mean of how much of the boundaries the image shows, and how much
+    /// of what it shows is a boundary.
+    pub fn quality(&self, labels: &Runs, census: &Census) -> f32 {
+        if self.flag == Some(Flag::Blank) {
+            return 0.0;
+        }
+        let strength = self.strength().as_slice().expect("standard layout");
+        let (mut stray, mut all) = (0u32, 0u32);
+        let marks = squared_distances(&outline(labels), 3);
+        for (&distance, &strength) in
+            marks.as_slice().expect("standard layout").iter().zip(strength)
+        {
+            all += u32::from(strength > 160);
+            stray += u32::from((strength > 160) & (distance > 9));
+        }
+        let (support, explained) = (census.support(), 1.0 - stray as f32 / all.max(1) as f32);
+        if census.segments() == 1 {
+            explained
+        } else {
+            2.0 * support * explained / (support + explained).max(1e-6)
+        }
+    }
+
+    pub fn fragments(&self) -> Segmentation {
+        let (regions, count) = fragments(self.strength());
+        Segmentation { regions, count }
+    }
+
+    pub fn evidence(&self) -> Evidence<'_> {
+        Evidence { image: &self.image, exposure: &self.exposure, strength: self.strength() }
+    }
+}
