@@ -1,1 +1,20 @@
-//! measure
+//! Numbers about label maps.
+//!
+//! [`Measurements`] describes one slice, and [`Grains`] and [`Sizes`] add up many. [`outlines`]
+//! traces segments, and [`score`] compares a result with the truth.
+
+mod crossings;
+mod grains;
+mod matching;
+mod outlines;
+mod scores;
+mod segments;
+mod sizes;
+
+pub use crossings::Crossings;
+pub use grains::{Grain, Grains};
+pub use matching::{MatchedBy, TopologyDifferences};
+pub use outlines::{Polygon, outlines};
+pub use scores::{MeanScores, Scores, score};
+pub use segments::{Contact, Measurements, Segment};
+pub use sizes::{Diameters, GrainSize, Sizes, equivalent_diameter};

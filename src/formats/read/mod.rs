@@ -1,0 +1,109 @@
+//! One image file: what its header says, and its planes one at a time.
+
+pub(super) mod archive;
+mod bmp;
+mod codec;
+mod format;
+mod jpeg;
+mod layout;
+mod npy;
+mod pixels;
+mod png;
+mod samples;
+mod tiff;
+
+pub use format::Format;
+pub(super) use layout::{Color, Layout, Number};
+pub(super) use pixels::Pixels;
+pub(super) use samples::{Samples, with_samples};
+
+use super::{Result, Source, Spacing};
+
+/// An image file whose header has been read.
+pub(super) struct ImageFile {
+    pub source: Source,
+    pub format: Format,
+    pub header: Header,
+}
+
+pub(super) struct Header {
+    /// The same for every plane.
+    pub layout: Layout,
+    pub axes: Axes,
+    /// The pixel size, and whose metadata gave it.
+    pub spacing: Option<(Spacing, &'static str)>,
+    /// The rows above a microscope's banner.
+    pub rows_above_banner: Option<usize>,
+    pub warnings: Vec<String>,
+    decoder: Box<dyn Decoder>,
+}
+
+trait Decoder: Send + Sync {
+    fn decode(&self, source: &Source, layout: &Layout, page: usize) -> Result<Pixels>;
+}
+
+/// What a file's planes stand for.
+pub(super) struct Axes {
+    /// The sizes of the whole acquisition, of which a file may hold a part.
+    pub depth: usize,
+    pub channels: usize,
+    pub times: usize,
+    pub planes: Vec<Plane>,
+    /// The file says RGB, but its writer says so of any three or four planes.
+    pub color_may_be_slices: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Plane {
+    pub z: usize,
+    pub channel: usize,
+    pub time: usize,
+    /// Its place in the file.
+    pub page: usize,
+}
+
+impl Axes {
+    fn slices(depth: usize) -> Self {
+        let planes = (0..depth).map(|z| Plane { z, page: z, ..Plane::default() }).collect();
+        Self { depth, channels: 1, times: 1, planes, color_may_be_slices: false }
+    }
+}
+
+impl Header {
+    /// One plane without metadata.
+    fn new(layout: Layout, decoder: impl Decoder + 'static) -> Result<Self> {
+        layout.check()?;
+        Ok(Self {
+            layout,
+            axes: Axes::slices(1),
+            spacing: None,
+            rows_above_banner: None,
+            warnings: Vec::new(),
+            decoder: Box::new(decoder),
+        })
+    }
+}
+
+impl ImageFile {
+    pub fn open(source: Source, format: Format) -> Result<Self> {
+        let header = source.blame(|| match format {
+            Format::Png => png::open(&source),
+            Format::Jpeg => jpeg::open(&source),
+            Format::Bmp => bmp::open(&source),
+            Format::Tiff => tiff::open(&source),
+            Format::Npy => npy::open(&source),
+            Format::Zip | Format::Text | Format::Geojson | Format::Coco => {
+                Err(format::not_an_image("the file is not an image"))
+            }
+        })?;
+        Ok(Self { source, format, header })
+    }
+
+    /// A plane's stored values, turned the way that a viewer shows them.
+    pub fn pixels(&self, page: usize) -> Result<Pixels> {
+        let Header { layout, decoder, .. } = &self.header;
+        let mut pixels = self.source.blame(|| decoder.decode(&self.source, layout, page))?;
+        pixels.samples.turn(layout.orientation);
+        Ok(pixels)
+    }
+}

@@ -1,0 +1,135 @@
+//! TIFF and BigTIFF: which pages are planes, and what ImageJ, OME and microscopes say about them.
+
+mod axes;
+mod decode;
+mod imagej;
+mod microscope;
+mod ome;
+mod page;
+
+use rustc_hash::FxHashSet;
+use tiff::tags::Tag;
+
+use self::decode::Tiff;
+use self::imagej::ImageJ;
+use self::page::Page;
+use super::{Axes, Color, Header, Layout};
+use crate::formats::limits::{MAX_PLANES, check_count};
+use crate::formats::source::Reader;
+use crate::formats::tiff_directory::{Dialect, Directory};
+use crate::formats::{Error, ErrorKind, Result, Source};
+
+pub(super) fn open(source: &Source) -> Result<Header> {
+    let (dialect, first) = Dialect::from_header(&source.read(0, 16)?)
+        .ok_or_else(|| Error::damaged("its header is not whole"))?;
+    let mut reader = source.reader()?;
+    let Pages { mut layout, offsets, others } =
+        Pages::read(&mut reader, dialect, first, source.len())?;
+    let mut tags = Directory::read(&mut reader, dialect, offsets[0])?;
+    let description = tags.bytes(Tag::ImageDescription)?.unwrap_or_default();
+    let description = String::from_utf8_lossy(&description);
+    let description = description.trim_end_matches('\0');
+
+    let mut tiff = Tiff { dialect, offsets, contiguous: false };
+    let mut pages = tiff.offsets.len();
+    let mut warnings = Vec::new();
+    let (axes, spacing) = if let Some(ome) = ome::read(description, layout.samples)? {
+        warnings.extend(ome.warning);
+        (ome.axes, ome.spacing.map(|spacing| (spacing, "ome")))
+    } else if let Some(imagej) = ImageJ::read(description) {
+        // Past 4 GB ImageJ writes one directory, and the planes one after another.
+        if pages == 1 && imagej.images() > 1 {
+            pages = Page::read(&mut tags, source.len())?.contiguous_planes(source.len());
+            tiff.contiguous = true;
+        }
+        // A lookup table only tints measured intensities.
+        if matches!(&layout.color, Color::Palette(colors) if colors.iter().any(|c| c[0] != c[1] || c[1] != c[2]))
+        {
+            layout.color = Color::Grey;
+        }
+        (imagej.axes(pages)?, imagej.spacing(&mut tags)?.map(|spacing| (spacing, "imagej")))
+    } else {
+        warnings.extend(explain_others(&layout, pages, &others)?);
+        (axes::from_tifffile(description, &layout, pages)?.unwrap_or(Axes::slices(pages)), None)
+    };
+    if axes.planes.iter().any(|plane| plane.page >= pages) {
+        let planes = axes.planes.len();
+        return Err(Error::damaged(format!("it lists {planes} planes and holds {pages}")));
+    }
+    let mut header = Header { axes, spacing, warnings, ..Header::new(layout, tiff)? };
+    microscope::read(&mut tags, source, &mut header)?;
+    Ok(header)
+}
+
+/// A file's pages, without those that it marks as thumbnails or masks.
+struct Pages {
+    layout: Layout,
+    /// The directories of the first page and of those like it.
+    offsets: Vec<u64>,
+    /// The number and layout of each page that is unlike the first.
+    others: Vec<(usize, Layout)>,
+}
+
+impl Pages {
+    fn read(reader: &mut Reader, dialect: Dialect, first: u64, file_len: u64) -> Result<Self> {
+        const REDUCED_OR_MASK: u64 = 0b101;
+        let (mut next, mut seen, mut found) = (first, FxHashSet::default(), None::<Self>);
+        while next != 0 {
+            if !seen.insert(next) {
+                return Err(Error::damaged("its pages form a loop"));
+            }
+            check_count(seen.len(), MAX_PLANES, "pages")?;
+            let offset = next;
+            let mut tags = Directory::read(reader, dialect, offset)?;
+            next = tags.next;
+            let is_only_choice = next == 0 && found.is_none();
+            if tags.number(Tag::NewSubfileType, 0)? & REDUCED_OR_MASK != 0 && !is_only_choice {
+                continue;
+            }
+            let layout = Page::read(&mut tags, file_len)?.layout;
+            match &mut found {
+                None => found = Some(Self { layout, offsets: vec![offset], others: Vec::new() }),
+                Some(pages) if pages.is_like(&layout) => pages.offsets.push(offset),
+                Some(pages) => {
+                    pages.others.push((seen.len() - 1, Layout { color: Color::Grey, ..layout }))
+                }
+            }
+        }
+        found.ok_or_else(|| ErrorKind::Empty.because("the TIFF has no pages"))
+    }
+
+    /// Palettes may differ: programs that save a stack of colors choose one for each page.
+    fn is_like(&self, page: &Layout) -> bool {
+        let kind = |of: &Layout| (of.dim, of.samples, of.number, of.orientation, of.color.name());
+        kind(page) == kind(&self.layout)
+    }
+}
+
+/// Passes over previews. Any other odd page may be a slice, which must not go missing.
+fn explain_others(
+    layout: &Layout,
+    pages: usize,
+    others: &[(usize, Layout)],
+) -> Result<Option<String>> {
+    let describe =
+        |of: &Layout| format!("{} x {} x {} {}", of.dim.1, of.dim.0, of.samples, of.number);
+    let is_preview = |other: &Layout| {
+        let small =
+            other.dim.0 <= layout.dim.0.div_ceil(2) && other.dim.1 <= layout.dim.1.div_ceil(2);
+        small || (pages + others.len() == 2 && other.dim == layout.dim)
+    };
+    if let Some((page, other)) = others.iter().find(|(_, other)| !is_preview(other)) {
+        return Err(ErrorKind::SizeMismatch.because(format!(
+            "page {page} is {} and the first is {}; save slices of one size and type",
+            describe(other),
+            describe(layout)
+        )));
+    }
+    Ok(others.first().map(|(page, other)| {
+        format!(
+            "pages unlike the first ({}) are not slices and were left out, such as page {page} ({})",
+            describe(layout),
+            describe(other)
+        )
+    }))
+}

@@ -1,0 +1,67 @@
+//! Which of a file's planes are slices.
+
+use super::StackOptions;
+use crate::formats::read::{Color, Header};
+use crate::formats::{ErrorKind, Result};
+
+/// Where a slice is in its file.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub page: usize,
+    /// The one sample of each pixel to use, if not all of them.
+    pub sample: Option<usize>,
+}
+
+/// Whether the caller wants many slices or one picture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Stack,
+    Single,
+}
+
+pub(super) fn color_is_slices(header: &Header, options: &StackOptions, purpose: Purpose) -> bool {
+    header.axes.color_may_be_slices && purpose == Purpose::Stack && options.channel.is_none()
+}
+
+pub(super) fn places(
+    header: &Header,
+    options: &StackOptions,
+    purpose: Purpose,
+) -> Result<Vec<Place>> {
+    let Header { axes, layout, .. } = header;
+    if color_is_slices(header, options, purpose) {
+        return Ok((0..layout.samples)
+            .map(|sample| Place { page: 0, sample: Some(sample) })
+            .collect());
+    }
+    let (channel, sample) = match layout.color {
+        _ if axes.channels > 1 => (choose("channel", options.channel, axes.channels)?, None),
+        Color::Rgb if options.channel.is_none() => (0, None),
+        Color::Rgb | Color::Bands => {
+            (0, Some(choose("channel", options.channel, layout.channels())?))
+        }
+        _ => (choose("channel", options.channel, 1)?, None),
+    };
+    // A movie without depth is a stack through time.
+    let time = match options.time {
+        None if axes.depth == 1 => None,
+        chosen => Some(choose("time", chosen, axes.times)?),
+    };
+    let mut planes = axes.planes.clone();
+    planes.retain(|plane| plane.channel == channel && time.is_none_or(|time| plane.time == time));
+    planes.sort_by_key(|plane| (plane.z, plane.time));
+    Ok(planes.iter().map(|plane| Place { page: plane.page, sample }).collect())
+}
+
+fn choose(field: &'static str, chosen: Option<usize>, count: usize) -> Result<usize> {
+    let things = if field == "time" { "time point(s)" } else { "channel(s)" };
+    let kind = match chosen {
+        None if count == 1 => return Ok(0),
+        Some(chosen) if chosen < count => return Ok(chosen),
+        None => ErrorKind::Ambiguous,
+        Some(_) => ErrorKind::InvalidValue,
+    };
+    let message =
+        format!("it has {count} {things}; set `{field}` to a number from 0 to {}", count - 1);
+    Err(kind.because(message).settled_by(field))
+}

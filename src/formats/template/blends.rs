@@ -1,0 +1,59 @@
+//! Recognizes a label map that was smoothed, and a photograph sent in place of one.
+
+use ndarray::{ArrayView2, Axis, Zip};
+use rustc_hash::FxHashSet;
+
+use crate::LabelMap;
+use crate::formats::read::Pixels;
+use crate::partition::Runs;
+
+/// With fewer blended pixels than this, a few thin segments could explain them.
+const LEAST_BLENDS: usize = 40;
+/// Blended pixels for each pair of unlike neighbors. Anti-aliasing gives 0.3 or more.
+const BLEND_SHARE: f64 = 0.15;
+
+/// Whether many pixels hold a value between those on either side, in a picture where that cannot
+/// be put down to segments one pixel wide.
+pub(super) fn is_blended(pixels: &Pixels, map: &LabelMap) -> bool {
+    let (height, width) = map.dim();
+    if height < 3 || width < 3 {
+        return false;
+    }
+    let (mut changes, mut slivers) = (0, 0);
+    for [before, here, after] in triples(map.view()) {
+        Zip::from(before).and(here).and(after).for_each(|a, b, c| {
+            changes += u32::from(a != b);
+            slivers += u32::from((a != b) & (b != c) & (a != c));
+        });
+    }
+    let is_many =
+        |count: usize| count >= LEAST_BLENDS && count as f64 > BLEND_SHARE * f64::from(changes);
+    if !is_many(slivers as usize) {
+        return false;
+    }
+
+    let shade = Pixels::luma(pixels.shown());
+    let (mut blends, mut steps) = (0, 0.0);
+    for [before, here, after] in triples(shade.view()) {
+        Zip::from(before).and(here).and(after).for_each(|a, b, c| {
+            blends += usize::from((b - a) * (c - b) > 0.0);
+            steps += f64::from((b - a).abs());
+        });
+    }
+    let pairs = 2.0 * map.len() as f64;
+    let has_flat_areas = f64::from(changes) < 0.5 * pairs;
+    // Between independent random ids, the mean step is more than the standard deviation.
+    let is_smooth = steps / pairs < 0.7 * f64::from(shade.std(0.0));
+    // A label has a few pieces, and a blend or a shade of grey turns up all over.
+    let (_, ids) = Runs::new(map.view()).pieces();
+    let is_scattered = ids.len() > 4 * ids.iter().collect::<FxHashSet<_>>().len();
+    is_many(blends) && (has_flat_areas || (is_smooth && is_scattered))
+}
+
+/// Each pixel with its two neighbors, along rows and then along columns.
+fn triples<T>(map: ArrayView2<'_, T>) -> [[ArrayView2<'_, T>; 3]; 2] {
+    [Axis(1), Axis(0)].map(|axis| {
+        let inner = map.len_of(axis) - 2;
+        [0, 1, 2].map(|start| map.slice_axis_move(axis, (start..start + inner).into()))
+    })
+}

@@ -1,0 +1,36 @@
+//! Label maps as runs, for storage: small, and faster than any general compressor.
+//!
+//! After the height and width (u32 each) come the runs in raster order, each an id (u32) and a
+//! length (u16), all little-endian.
+
+use crate::LabelMap;
+use crate::formats::limits::check_dim;
+use crate::formats::tiff_directory::ByteOrder;
+use crate::formats::{Error, Result};
+use crate::partition::Runs;
+
+pub fn pack_labels(labels: &LabelMap) -> Vec<u8> {
+    let mut out = [labels.nrows(), labels.ncols()].map(|side| (side as u32).to_le_bytes()).concat();
+    Runs::new(labels.view()).for_each(|id, span| {
+        let length = u16::try_from(span.x.len()).expect("no side is above MAX_SIDE");
+        out.extend(id.to_le_bytes());
+        out.extend(length.to_le_bytes());
+    });
+    out
+}
+
+pub fn unpack_labels(bytes: &[u8]) -> Result<LabelMap> {
+    let damaged = || Error::damaged("stored labels do not fill their slice");
+    let number = |bytes: &[u8]| ByteOrder::Little.read(bytes) as usize;
+    let (header, runs) = bytes.split_at_checked(8).ok_or_else(damaged)?;
+    let (dim, runs) = ((number(&header[..4]), number(&header[4..])), runs.as_chunks::<6>().0);
+    check_dim(dim)?;
+    if runs.iter().map(|run| number(&run[4..])).sum::<usize>() != dim.0 * dim.1 {
+        return Err(damaged());
+    }
+    let mut ids = Vec::with_capacity(dim.0 * dim.1);
+    for run in runs {
+        ids.extend(std::iter::repeat_n(number(&run[..4]) as u32, number(&run[4..])));
+    }
+    LabelMap::from_shape_vec(dim, ids).map_err(|_| damaged())
+}

@@ -1,0 +1,66 @@
+//! Each label followed through a stack.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::partition::{Runs, pair};
+use crate::{Label, LabelMap};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Grain {
+    pub label: Label,
+    /// In voxels.
+    pub volume: u64,
+    pub first_slice: usize,
+    pub last_slice: usize,
+    /// The labels that it shares a voxel face with, within a slice or between two.
+    pub faces: usize,
+    /// It reaches a side of the volume, the first and last slices included.
+    pub touches_edge: bool,
+}
+
+/// Takes slices in order, and keeps only the last.
+#[derive(Default)]
+pub struct Grains {
+    grains: FxHashMap<Label, Grain>,
+    faces: FxHashSet<(Label, Label)>,
+    previous: Option<Runs>,
+    slices: usize,
+}
+
+impl Grains {
+    pub fn add_slice(&mut self, labels: &LabelMap) {
+        let ((height, width), slice) = (labels.dim(), self.slices);
+        let runs = Runs::new(labels.view());
+        runs.for_each(|label, span| {
+            let grain = self.grains.entry(label).or_insert(Grain {
+                label,
+                first_slice: slice,
+                ..Grain::default()
+            });
+            grain.volume += span.x.len() as u64;
+            grain.last_slice = slice;
+            grain.touches_edge |=
+                span.y == 0 || span.y + 1 == height || span.x.start == 0 || span.x.end == width;
+        });
+        let mut meet = |[a, b]: [Label; 2]| _ = a != b && self.faces.insert(pair(a, b));
+        runs.for_each_border(|border| meet(border.ids));
+        if let Some(previous) = &self.previous {
+            runs.for_each_overlap(previous, |ids, _| meet(ids));
+        }
+        self.previous = Some(runs);
+        self.slices += 1;
+    }
+
+    /// In ascending order of labels.
+    pub fn finish(mut self) -> Vec<Grain> {
+        for label in self.faces.into_iter().flat_map(<[Label; 2]>::from) {
+            self.grains.entry(label).and_modify(|grain| grain.faces += 1);
+        }
+        let mut grains: Vec<Grain> = self.grains.into_values().collect();
+        grains.sort_unstable_by_key(|grain| grain.label);
+        for grain in &mut grains {
+            grain.touches_edge |= grain.first_slice == 0 || grain.last_slice + 1 == self.slices;
+        }
+        grains
+    }
+}

@@ -1,0 +1,133 @@
+//! The size, shape and neighbors of each label on one slice.
+
+use rustc_hash::FxHashMap;
+
+use super::Crossings;
+use crate::partition::{Runs, pair};
+use crate::{Label, LabelMap};
+
+/// All pixels of one label.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Segment {
+    pub label: Label,
+    pub area: u64,
+    /// `[x, y]`, where the first pixel's center is `[0, 0]`.
+    pub centroid: [f64; 2],
+    /// Includes holes and the image's edge.
+    pub outline: Crossings,
+    /// Labels that share a pixel side with it.
+    pub neighbors: usize,
+    pub touches_edge: bool,
+    /// 4-connected.
+    pub pieces: usize,
+    /// 8-connected.
+    pub holes: usize,
+}
+
+/// The boundary between two labels that share a pixel side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Contact {
+    /// The lower first.
+    pub labels: (Label, Label),
+    pub boundary: Crossings,
+}
+
+/// Both lists are in ascending order of labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measurements {
+    pub segments: Vec<Segment>,
+    pub contacts: Vec<Contact>,
+}
+
+impl Measurements {
+    pub fn of(labels: &LabelMap) -> Self {
+        let (height, width) = labels.dim();
+        let (pieces, piece_labels) = Runs::new(labels.view()).pieces();
+        let mut ids = piece_labels.clone();
+        ids.sort_unstable();
+        ids.dedup();
+        let mut segments: Vec<_> =
+            ids.iter().map(|&label| Segment { label, ..Segment::default() }).collect();
+        let owners: Vec<usize> =
+            piece_labels.iter().map(|id| ids.partition_point(|other| other < id)).collect();
+        owners.iter().for_each(|&owner| segments[owner].pieces += 1);
+
+        // Each row as (segment, start, end).
+        let (mut above, mut row) = (Vec::new(), Vec::new());
+        let mut boundaries = FxHashMap::<(u32, u32), Crossings>::default();
+        // Runs less their overlaps with the row above: pieces less holes.
+        let mut euler = vec![0isize; ids.len()];
+        pieces.for_each(|piece, span| {
+            let (owner, length) = (owners[piece as usize], span.x.len() as u64);
+            let segment = &mut segments[owner];
+            segment.area += length;
+            segment.centroid[0] += (length * (span.x.start + span.x.end - 1) as u64) as f64 / 2.0;
+            segment.centroid[1] += (length * span.y as u64) as f64;
+            segment.touches_edge |=
+                span.y == 0 || span.y + 1 == height || span.x.start == 0 || span.x.end == width;
+            // Every pixel counts as bare on all sides, until a neighbor of its own label is found.
+            segment.outline +=
+                Crossings { along_rows: 2, along_columns: 2 * length, diagonal: 4 * length };
+            euler[owner] += 1;
+            if let Some(&(left, _, _)) = row.last() {
+                boundaries.entry(pair(left as u32, owner as u32)).or_default().along_rows += 1;
+            }
+            row.push((owner, span.x.start, span.x.end));
+            if span.x.end < width {
+                return;
+            }
+            for_each_touch(&above, &row, |upper, lower, touch| {
+                if upper == lower {
+                    segments[upper].outline.along_columns -= 2 * touch.along_columns;
+                    segments[upper].outline.diagonal -= 2 * touch.diagonal;
+                    euler[upper] -= isize::from(touch.along_columns > 0);
+                } else {
+                    *boundaries.entry(pair(upper as u32, lower as u32)).or_default() += touch;
+                }
+            });
+            std::mem::swap(&mut above, &mut row);
+            row.clear();
+        });
+
+        let mut contacts = Vec::with_capacity(boundaries.len());
+        for ((a, b), boundary) in
+            boundaries.into_iter().filter(|(_, boundary)| boundary.sides() > 0)
+        {
+            segments[a as usize].neighbors += 1;
+            segments[b as usize].neighbors += 1;
+            contacts.push(Contact { labels: (ids[a as usize], ids[b as usize]), boundary });
+        }
+        contacts.sort_unstable_by_key(|contact| contact.labels);
+        for (segment, euler) in segments.iter_mut().zip(euler) {
+            segment.centroid = segment.centroid.map(|sum| sum / segment.area as f64);
+            segment.holes = (segment.pieces as isize - euler) as usize;
+        }
+        Self { segments, contacts }
+    }
+}
+
+type Run = (usize, usize, usize);
+
+/// Visits each pair of runs in two rows that meet at a side or a corner, with their pairs of pixels.
+fn for_each_touch(above: &[Run], below: &[Run], mut visit: impl FnMut(usize, usize, Crossings)) {
+    let mut first = 0;
+    for &(upper, start, end) in above {
+        while below[first].2 < start {
+            first += 1;
+        }
+        for &(lower, from, to) in below[first..].iter().take_while(|run| run.1 <= end) {
+            let shared = |up: usize, down: usize| {
+                (end + up).min(to + down).saturating_sub((start + up).max(from + down)) as u64
+            };
+            visit(
+                upper,
+                lower,
+                Crossings {
+                    along_rows: 0,
+                    along_columns: shared(0, 0),
+                    diagonal: shared(1, 0) + shared(0, 1),
+                },
+            );
+        }
+    }
+}
