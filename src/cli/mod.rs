@@ -1,1 +1,102 @@
-//! cli
+//! The command line. Every flag is also a `RINGCUT_*` variable.
+
+mod demo;
+mod evaluate;
+mod local;
+mod probe;
+mod propagate;
+mod sample;
+mod serve;
+mod synth;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+#[derive(Parser)]
+#[command(name = "ringcut", version, about)]
+enum Command {
+    /// Run the HTTP service, with workers of its own
+    Serve(serve::ServeArgs),
+    /// Work on the jobs in a shared database
+    Worker(serve::WorkerArgs),
+    /// Carry a template's labels through a stack of local files
+    Propagate(propagate::Args),
+    /// Sample shapes in a local image, and write their marginals
+    Sample(sample::Args),
+    /// Score label maps against the truth
+    Evaluate(evaluate::Args),
+    /// Write a synthetic stack of grains, with its truth
+    Synth(synth::Args),
+    /// Exit with 0 if the service on this machine is ready
+    Probe(probe::Args),
+}
+
+pub fn main() -> ExitCode {
+    let matches = with_variables(Command::command()).get_matches();
+    match Command::from_arg_matches(&matches).map_err(Into::into).and_then(run) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Names each flag's variable after it.
+fn with_variables(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(|command| {
+        command.mut_args(|arg| match arg.get_long().filter(|_| arg.get_env().is_none()) {
+            Some(flag) => {
+                let variable = format!("RINGCUT_{}", flag.to_uppercase().replace('-', "_"));
+                arg.env(&*variable.leak())
+            }
+            None => arg,
+        })
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let ran = runtime.block_on(async {
+        match command {
+            Command::Serve(args) => serve::serve(args).await,
+            Command::Worker(args) => serve::work(args).await,
+            Command::Propagate(args) => propagate::run(args).await,
+            Command::Sample(args) => sample::run(args).await,
+            Command::Evaluate(args) => evaluate::run(args).await,
+            Command::Synth(args) => synth::run(args),
+            Command::Probe(args) => probe::run(args).await,
+        }
+    });
+    runtime.shutdown_background();
+    ran
+}
+
+/// Resolves on Ctrl-C or SIGTERM. It listens from the call on, not only once it is awaited.
+fn told_to_stop() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let [mut first, mut second] = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let (mut first, mut second) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    Ok(async move {
+        tokio::select! {
+            _ = first.recv() => {}
+            _ = second.recv() => {}
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_are_consistent() {
+        with_variables(Command::command()).debug_assert();
+    }
+}

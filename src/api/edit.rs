@@ -1,0 +1,7 @@
+//! The routes of the edit job.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,47 @@
+//! Accepts connections until the service stops.
+//!
+//! `axum::serve` would do, but it lets a client that never finishes its headers stay for ever.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::Settings;
+
+/// Once `stopping` is canceled, requests under way get `grace` to end.
+pub async fn serve(
+    mut listener: TcpListener,
+    router: Router,
+    settings: &Settings,
+    stopping: &CancellationToken,
+    grace: Duration,
+) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(settings.stall_timeout);
+    let mut connections = JoinSet::new();
+    while let Some((socket, _)) =
+        stopping.run_until_cancelled(Listener::accept(&mut listener)).await
+    {
+        while connections.try_join_next().is_some() {}
+        let _ = socket.set_nodelay(true);
+        let connection =
+            http.serve_connection(TokioIo::new(socket), TowerToHyperService::new(router.clone()));
+        let stopping = stopping.clone();
+        connections.spawn(async move {
+            let mut connection = std::pin::pin!(connection);
+            if stopping.run_until_cancelled(&mut connection).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                let _ = connection.await;
+            }
+        });
+    }
+    drop(listener);
+    let _ = tokio::time::timeout(grace, connections.join_all()).await;
+}

@@ -1,0 +1,8 @@
+//! `ringcut synth`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    anyhow::bail!("this command is not wired to its engine")
+}

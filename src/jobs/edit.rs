@@ -1,0 +1,7 @@
+//! The edit job.
+
+use super::{Outcome, Problem, Result, Run};
+
+pub(super) fn run(_run: &Run) -> Result<Outcome> {
+    Err(Problem::internal("no route submits this kind"))
+}

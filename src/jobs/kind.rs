@@ -1,0 +1,43 @@
+//! The kinds of job.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Outcome, Result, Run, edit, evaluate, propagate, sample, segment};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Propagate,
+    Segment,
+    Edit,
+    Sample,
+    Evaluate,
+}
+
+impl Kind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Propagate => "propagate",
+            Self::Segment => "segment",
+            Self::Edit => "edit",
+            Self::Sample => "sample",
+            Self::Evaluate => "evaluate",
+        }
+    }
+
+    /// Whether its result is a label map for each slice.
+    pub fn has_labels(self) -> bool {
+        matches!(self, Self::Propagate | Self::Segment | Self::Edit)
+    }
+}
+
+pub fn perform(run: &Run) -> Result<Outcome> {
+    match run.description().kind {
+        Kind::Propagate => propagate::run(run),
+        Kind::Segment => segment::run(run),
+        Kind::Edit => edit::run(run),
+        Kind::Sample => sample::run(run),
+        Kind::Evaluate => evaluate::run(run),
+    }
+}

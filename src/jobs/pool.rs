@@ -1,0 +1,187 @@
+//! Starts queued jobs while there are workers and memory for them.
+//!
+//! Each worker has threads of its own, so that one job's tasks never queue behind another's.
+//! One extra worker takes only cheap jobs, cheapest first: a click does not wait for a stack.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::task::{Id, JoinHandle, JoinSet};
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::attempt::{Attempt, Perform};
+use super::{Service, janitor, kind, parse_duration};
+use crate::store::{JobRow, Lease, Room};
+
+/// About one slice of 4,000 x 4,000.
+const CHEAP: u64 = 16 << 20;
+/// A job whose worker died this often in a row runs alone, so that the next death has one suspect.
+pub const SUSPECT_DEATHS: i64 = 2;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Workers")]
+pub struct Workers {
+    /// Jobs that run at once, beside one small job; 0 leaves all jobs to other processes
+    #[arg(long, default_value_t = cores().get().div_ceil(2).clamp(2, 8))]
+    pub workers: usize,
+
+    /// Threads for each job
+    #[arg(long, default_value_t = cores())]
+    pub threads: NonZeroUsize,
+
+    /// With --database: how long a worker may be silent before its job goes to another
+    #[arg(long, default_value = "15s", value_parser = parse_lease)]
+    pub lease: Duration,
+
+    /// On SIGTERM: how long running jobs get to finish before they are put back in the queue
+    #[arg(long, default_value = "5s", value_parser = parse_duration)]
+    pub drain: Duration,
+}
+
+impl Workers {
+    /// For a process that runs one job and ends.
+    pub fn for_one_job() -> Self {
+        Self { workers: 1, threads: cores(), lease: Duration::ZERO, drain: Duration::ZERO }
+    }
+}
+
+fn cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+fn parse_lease(text: &str) -> Result<Duration, String> {
+    let lease = parse_duration(text)?;
+    if lease < Duration::from_secs(2) { Err("the least is 2s".into()) } else { Ok(lease) }
+}
+
+struct Worker {
+    threads: Arc<rayon::ThreadPool>,
+    only_cheap: bool,
+}
+
+struct Busy {
+    worker: Worker,
+    memory: u64,
+    suspect: bool,
+    advanced: Arc<AtomicBool>,
+}
+
+/// The workers of this process, and its background chores.
+pub struct Pool(JoinHandle<()>);
+
+impl Pool {
+    pub async fn start(service: &Service, settings: Workers) -> anyhow::Result<Self> {
+        Self::start_with(service, settings, kind::perform).await
+    }
+
+    pub(super) async fn start_with(
+        service: &Service,
+        settings: Workers,
+        perform: Perform,
+    ) -> anyhow::Result<Self> {
+        janitor::start(service).await?;
+        let count = if settings.workers == 0 { 0 } else { settings.workers + 1 };
+        let worker = |number: usize| {
+            let threads = rayon::ThreadPoolBuilder::new()
+                .num_threads(settings.threads.get())
+                .thread_name(move |thread| format!("worker-{number}.{thread}"))
+                .panic_handler(|_| tracing::error!("a detached task panicked"))
+                .build()?;
+            Ok(Worker { threads: Arc::new(threads), only_cheap: number == 0 })
+        };
+        let dispatcher = Dispatcher {
+            idle: (0..count).map(worker).collect::<anyhow::Result<_>>()?,
+            service: service.clone(),
+            settings,
+            perform,
+            busy: HashMap::new(),
+            attempts: JoinSet::new(),
+            stop: CancellationToken::new(),
+        };
+        Ok(Self(tokio::spawn(dispatcher.run())))
+    }
+
+    /// Returns once the service is stopping and every job has ended or is back in the queue.
+    pub async fn drained(self) -> anyhow::Result<()> {
+        Ok(self.0.await?)
+    }
+}
+
+struct Dispatcher {
+    service: Service,
+    settings: Workers,
+    perform: Perform,
+    idle: Vec<Worker>,
+    busy: HashMap<Id, Busy>,
+    attempts: JoinSet<()>,
+    stop: CancellationToken,
+}
+
+impl Dispatcher {
+    async fn run(mut self) {
+        let mut queue = self.service.store().watch_queue();
+        while !self.service.stopping().is_cancelled() {
+            for only_cheap in [false, true] {
+                while self.start_one(only_cheap).await {}
+            }
+            tokio::select! {
+                () = queue.changed() => {}
+                () = self.service.stopping().cancelled() => {}
+                Some(ended) = self.attempts.join_next_with_id() => {
+                    let id = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
+                    self.idle.extend(self.busy.remove(&id).map(|busy| busy.worker));
+                }
+            }
+        }
+        let mut all_ended = std::pin::pin!(self.attempts.join_all());
+        if tokio::time::timeout(self.settings.drain, &mut all_ended).await.is_err() {
+            self.stop.cancel();
+            all_ended.await;
+        }
+    }
+
+    async fn start_one(&mut self, only_cheap: bool) -> bool {
+        let is_on_trial = |busy: &Busy| busy.suspect && !busy.advanced.load(Ordering::Relaxed);
+        let place = self.idle.iter().rposition(|worker| worker.only_cheap == only_cheap);
+        let Some(place) = place.filter(|_| !self.busy.values().any(is_on_trial)) else {
+            return false;
+        };
+        let total_memory = self.service.limits().memory_for_jobs();
+        let room = Room {
+            cheapest_up_to: only_cheap.then_some(CHEAP),
+            free_memory: total_memory - self.busy.values().map(|busy| busy.memory).sum::<u64>(),
+            total_memory,
+            max_deaths: if self.busy.is_empty() { i64::MAX } else { SUSPECT_DEATHS - 1 },
+        };
+        match self.service.store().claim(room, self.settings.lease).await {
+            Ok(Some(row)) => {
+                let worker = self.idle.remove(place);
+                self.start(worker, row);
+                return true;
+            }
+            Ok(None) => {}
+            Err(error) => tracing::warn!(%error, "cannot look for jobs"),
+        }
+        false
+    }
+
+    fn start(&mut self, worker: Worker, row: JobRow) {
+        let attempt = Attempt {
+            service: self.service.clone(),
+            lease: Lease { job: row.id.clone(), attempt: row.attempt, term: self.settings.lease },
+            threads: worker.threads.clone(),
+            perform: self.perform,
+            stop: self.stop.clone(),
+            advanced: Arc::default(),
+        };
+        let (memory, suspect) = (row.memory, row.deaths >= SUSPECT_DEATHS);
+        let busy = Busy { worker, memory, suspect, advanced: attempt.advanced.clone() };
+        let span = tracing::info_span!("job", job_id = %row.id, attempt = row.attempt);
+        let task = self.attempts.spawn(async move { attempt.make(row).await }.instrument(span));
+        self.busy.insert(task.id(), busy);
+    }
+}

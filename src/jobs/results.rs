@@ -1,0 +1,166 @@
+//! Reads what one job has stored. All of it blocks.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+
+use super::files::{PACKS, Packs};
+use super::{Code, Description, Images, InputFile, OpenImages, Problem, Record, Result, Service};
+use crate::LabelMap;
+use crate::formats::{self, ImageStack, Source};
+use crate::store::{Local, Status};
+
+pub const PLAN: &str = "plan";
+pub const IMAGES: &str = "images";
+pub const LABELS: &str = "labels";
+
+pub struct Results {
+    pub record: Record,
+    service: Service,
+    packs: Mutex<Packs>,
+}
+
+impl Results {
+    pub(super) fn new(service: Service, record: Record) -> Self {
+        Self { record, service, packs: Mutex::default() }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.record.row.id
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.record.description
+    }
+
+    /// For results that need the whole job.
+    pub fn require_success(&self) -> Result<()> {
+        if self.record.row.status == Status::Succeeded { Ok(()) } else { Err(self.absence()) }
+    }
+
+    /// An artifact, or the reason why the job has no such thing.
+    pub fn bytes(&self, name: &str, part: usize) -> Result<Bytes> {
+        let found = self.service.block_on(self.service.store().artifact(self.id(), name, part))?;
+        found.ok_or_else(|| self.absence())
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, name: &str, part: usize) -> Result<T> {
+        Ok(serde_json::from_slice(&self.bytes(name, part)?)?)
+    }
+
+    pub fn plan<T: DeserializeOwned>(&self) -> Result<T> {
+        self.json(PLAN, 0)
+    }
+
+    pub fn labels(&self, slice: usize) -> Result<LabelMap> {
+        self.check_slice(slice)?;
+        formats::unpack_labels(&self.bytes(LABELS, slice)?).map_err(Problem::internal)
+    }
+
+    /// The numbers under which artifacts of this name are stored, in order.
+    pub fn parts(&self, name: &str) -> Result<Vec<usize>> {
+        Ok(self.service.block_on(self.service.store().parts(self.id(), name))?)
+    }
+
+    /// Visits every artifact of this name in order, holding only a few at a time.
+    pub fn each(
+        &self,
+        name: &str,
+        mut visit: impl FnMut(usize, Bytes) -> Result<()>,
+    ) -> Result<()> {
+        const PAGE: usize = 64;
+        let mut first = 0;
+        loop {
+            let page = self.service.store().artifacts(self.id(), name, first, PAGE);
+            let page = self.service.block_on(page)?;
+            let next = page.get(PAGE - 1).map(|(part, _)| part + 1);
+            page.into_iter().try_for_each(|(part, content)| visit(part, content))?;
+            let Some(next) = next else { return Ok(()) };
+            first = next;
+        }
+    }
+
+    /// The images that the draft was [shown](super::Draft::show).
+    pub fn images(&self) -> Result<Arc<OpenImages>> {
+        self.service.open_stacks().get(self.id(), || self.open(self.json(IMAGES, 0)?))
+    }
+
+    /// Any other stack among the job's files.
+    pub fn open(&self, images: Images) -> Result<OpenImages> {
+        let mut packs = Packs::default();
+        let source = |file| packs.source(file, |pack| self.pack(pack));
+        let sources = images.files.iter().map(source).collect::<Result<_>>()?;
+        Ok(OpenImages { stack: ImageStack::open(sources, &images.options)?, images, _packs: packs })
+    }
+
+    /// One of the job's files, readable for as long as `self` lives.
+    pub fn source(&self, file: &InputFile) -> Result<Source> {
+        let mut packs = self.packs.lock().unwrap_or_else(PoisonError::into_inner);
+        packs.source(file, |pack| self.pack(pack))
+    }
+
+    pub fn check_slice(&self, slice: usize) -> Result<()> {
+        let last = self.description().grid.slices.saturating_sub(1);
+        if slice > last {
+            let detail = format!("There is no slice {slice}: this job's are 0 to {last}.");
+            return Err(Code::NotFound.because(detail));
+        }
+        Ok(())
+    }
+
+    pub(super) fn pack(&self, pack: usize) -> Result<Local> {
+        if let Some(lent) = self.service.lent(pack) {
+            return Ok(lent);
+        }
+        let found = self.service.store().local_artifact(self.id(), PACKS, pack);
+        self.service.block_on(found)?.ok_or_else(|| self.absence())
+    }
+
+    fn absence(&self) -> Problem {
+        match self.record.row.status {
+            Status::Queued | Status::Running => Code::NotReady.because(
+                "This result is not ready. Wait for the job with the header `Prefer: wait=30`.",
+            ),
+            Status::Failed => Code::NoResult
+                .because("The job failed before it made this result. Its `error` says why."),
+            Status::Canceled => {
+                Code::NoResult.because("The job was canceled before it made this result.")
+            }
+            Status::Succeeded => Code::NotFound.because("The job has no such result."),
+        }
+    }
+}
+
+type Opening = Arc<Mutex<Option<Arc<OpenImages>>>>;
+
+/// The stacks that were used last. A viewer asks for one slice after another, and opening a stack
+/// reads every header, after fetching its files if they are in an S3 store.
+#[derive(Default)]
+pub struct OpenStacks(Mutex<VecDeque<(String, Instant, Opening)>>);
+
+impl OpenStacks {
+    const KEPT: usize = 8;
+
+    fn get(&self, job: &str, open: impl FnOnce() -> Result<OpenImages>) -> Result<Arc<OpenImages>> {
+        let opening = {
+            let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let place = recent.iter().position(|(id, ..)| id == job);
+            let opening = place.and_then(|place| recent.remove(place)).map(|entry| entry.2);
+            let opening = opening.unwrap_or_default();
+            recent.push_front((job.to_owned(), Instant::now(), opening.clone()));
+            recent.truncate(Self::KEPT);
+            opening
+        };
+        let mut opened = opening.lock().unwrap_or_else(PoisonError::into_inner);
+        let images = opened.take().map_or_else(|| open().map(Arc::new), Ok)?;
+        Ok(opened.insert(images).clone())
+    }
+
+    pub fn close_idle(&self, idle: Duration) {
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.retain(|(_, used, _)| used.elapsed() < idle);
+    }
+}

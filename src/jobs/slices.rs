@@ -1,0 +1,46 @@
+//! The files of one slice, for every kind of job that gives labels.
+
+use super::{Kind, Output};
+use crate::formats;
+
+pub fn outputs() -> Vec<Output> {
+    vec![
+        Output::new(
+            "slices/{n}/labels.png",
+            "image/png",
+            "One slice's labels as a 16-bit PNG, as soon as the slice is final",
+            |results, wanted| Ok(formats::labels_png(&results.labels(wanted.n)?)?),
+        ),
+        Output::new(
+            "slices/{n}/labels.tif",
+            "image/tiff",
+            "One slice's labels as a TIFF",
+            |results, wanted| {
+                let spacing = results.description().grid.spacing;
+                Ok(formats::labels_tiff(&results.labels(wanted.n)?, spacing)?)
+            },
+        ),
+        Output::new(
+            "slices/{n}/labels.npy",
+            "application/octet-stream",
+            "One slice's labels as a NumPy array",
+            |results, wanted| Ok(formats::labels_npy(&results.labels(wanted.n)?)?),
+        ),
+        Output::new(
+            "slices/{n}/overlay.png",
+            "image/png",
+            "One slice's boundaries, drawn on its image",
+            |results, wanted| {
+                let labels = results.labels(wanted.n)?;
+                Ok(formats::overlay_png(&results.images()?.image(wanted.n)?, &labels)?)
+            },
+        ),
+        Output::new(
+            "slices/{n}/image.png",
+            "image/png",
+            "One slice's image as it was read, in 8 bits for display",
+            |results, wanted| Ok(formats::display_png(&results.images()?.image(wanted.n)?)?),
+        )
+        .when(|job| job.kind != Kind::Evaluate),
+    ]
+}

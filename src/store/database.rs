@@ -1,0 +1,188 @@
+//! Connections, transactions, and the few places where SQLite and PostgreSQL differ.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use sqlx::any::{AnyArguments, AnyPoolOptions};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Executor, Row};
+use tokio::task::JoinSet;
+
+use super::signals::{self, Signals};
+use super::{Location, Result, new_id};
+
+pub type Transaction = sqlx::Transaction<'static, Any>;
+pub type Query = sqlx::query::Query<'static, Any, AnyArguments>;
+
+/// What a commit must outlive. PostgreSQL syncs every commit.
+#[derive(Clone, Copy)]
+pub enum Outlive {
+    /// The death of the process. After a power cut the write may be gone, along with all later
+    /// ones, so this is for work that can be done again.
+    Process,
+    PowerCut,
+}
+
+enum Dialect {
+    Sqlite { _lock: File },
+    Postgres { _listener: JoinSet<()> },
+}
+
+pub struct Database {
+    pub reader: AnyPool,
+    writer: AnyPool,
+    pub signals: Arc<Signals>,
+    dialect: Dialect,
+}
+
+impl Database {
+    pub async fn open(location: &Location) -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let database = match &location.database {
+            Some(url) => Self::postgres(url).await.context("cannot connect to --database")?,
+            None => Self::sqlite(&location.data_dir).await?,
+        };
+        sqlx::migrate!("src/store/migrations")
+            .run(&database.writer)
+            .await
+            .context("cannot update the schema; was it written by a newer ringcut?")?;
+        let name = "INSERT INTO installation (only_row, id) VALUES (1, $1) ON CONFLICT DO NOTHING";
+        database.query(name).bind(new_id()).execute(&database.writer).await?;
+        Ok(database)
+    }
+
+    async fn sqlite(directory: &Path) -> anyhow::Result<Self> {
+        let lock = File::create(directory.join("lock"))
+            .with_context(|| format!("cannot write in {}", directory.display()))?;
+        if lock.try_lock().is_err() {
+            bail!("another ringcut uses {}; give this one its own --data-dir", directory.display());
+        }
+        let file = url::Url::from_file_path(std::path::absolute(directory.join("jobs.sqlite"))?)
+            .map_err(|()| anyhow::anyhow!("{} is not a usable path", directory.display()))?;
+        let url = format!("sqlite://{}?mode=rwc", file.path());
+        let pool = |connections, pragmas: &'static str| {
+            AnyPoolOptions::new()
+                .max_connections(connections)
+                .test_before_acquire(false)
+                .idle_timeout(None)
+                .max_lifetime(None)
+                .after_connect(move |connection, _| {
+                    Box::pin(async move { connection.execute(pragmas).await.map(drop) })
+                })
+                .connect(&url)
+        };
+        // One connection writes, so that writers queue in order instead of sleeping on a lock.
+        let pragmas = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+            PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864";
+        let writer = pool(1, pragmas).await?;
+        let reader = pool(4, "PRAGMA query_only = ON").await?;
+        Ok(Self {
+            reader,
+            writer,
+            signals: Arc::default(),
+            dialect: Dialect::Sqlite { _lock: lock },
+        })
+    }
+
+    async fn postgres(url: &str) -> anyhow::Result<Self> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            bail!("the URL must start with postgres://");
+        }
+        // A process that freezes inside a transaction must not keep its job's row locked.
+        let settings = "SET idle_in_transaction_session_timeout = '10s';
+            SET client_min_messages = warning";
+        let pool = AnyPoolOptions::new()
+            .max_connections(8)
+            .acquire_timeout(Duration::from_secs(10))
+            .after_connect(move |connection, _| {
+                Box::pin(async move { connection.execute(settings).await.map(drop) })
+            })
+            .connect(url)
+            .await?;
+        let signals = Arc::<Signals>::default();
+        let mut listener = JoinSet::new();
+        listener.spawn(signals::relay(url.to_owned(), signals.clone()));
+        let dialect = Dialect::Postgres { _listener: listener };
+        Ok(Self { reader: pool.clone(), writer: pool, signals, dialect })
+    }
+
+    pub fn is_shared(&self) -> bool {
+        matches!(self.dialect, Dialect::Postgres { .. })
+    }
+
+    /// A query in which `@now`, `@lock` and `@skip_locked` stand for this dialect's words.
+    /// Values are always bound, never written into `sql`.
+    pub fn query(&self, sql: &str) -> Query {
+        let (now, lock, skip_locked) = match self.dialect {
+            Dialect::Sqlite { .. } => ("CAST(unixepoch('subsec') * 1000 AS BIGINT)", "", ""),
+            Dialect::Postgres { .. } => (
+                "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
+                "FOR UPDATE",
+                "FOR UPDATE SKIP LOCKED",
+            ),
+        };
+        let sql = sql.replace("@now", now).replace("@lock", lock);
+        sqlx::query(AssertSqlSafe(sql.replace("@skip_locked", skip_locked)))
+    }
+
+    pub async fn begin(&self, outlive: Outlive) -> Result<Transaction> {
+        let statement = match (self.is_shared(), outlive) {
+            (true, _) => "BEGIN",
+            (false, Outlive::Process) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+            (false, Outlive::PowerCut) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+        };
+        Ok(self.writer.begin_with(statement).await?)
+    }
+
+    /// Commits, and wakes whoever watches one of `topics`, in any process.
+    pub async fn commit(&self, mut transaction: Transaction, topics: &[&str]) -> Result<()> {
+        if self.is_shared() {
+            for topic in topics {
+                let notify = self.query("SELECT CAST(pg_notify($1, $2) AS TEXT)");
+                notify.bind(signals::CHANNEL).bind(*topic).execute(&mut *transaction).await?;
+            }
+        }
+        transaction.commit().await?;
+        topics.iter().for_each(|topic| self.signals.raise(topic));
+        Ok(())
+    }
+
+    /// Runs one statement as a transaction, and says whether it changed a row.
+    pub async fn change(&self, outlive: Outlive, query: Query, topics: &[&str]) -> Result<bool> {
+        let mut transaction = self.begin(outlive).await?;
+        let changed = query.execute(&mut *transaction).await?.rows_affected() > 0;
+        self.commit(transaction, if changed { topics } else { &[] }).await?;
+        Ok(changed)
+    }
+
+    /// This database's own id.
+    pub async fn installation(&self) -> Result<String> {
+        Ok(self.query("SELECT id FROM installation").fetch_one(&self.reader).await?.try_get(0)?)
+    }
+
+    /// Gives SQLite's free pages back to the disk, and moves its log into the main file so that
+    /// no job's commit has to.
+    pub async fn tidy(&self) -> Result<()> {
+        if !self.is_shared() {
+            self.writer.execute("PRAGMA incremental_vacuum(4000)").await?;
+            self.reader.execute("PRAGMA wal_checkpoint(PASSIVE)").await?;
+        }
+        Ok(())
+    }
+
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+}
+
+/// `($1, $2), ($3, $4)` for two rows of two columns that start at `first` = 1.
+pub fn placeholders(first: usize, rows: usize, columns: usize) -> String {
+    let row = |row| {
+        let cells = (0..columns).map(|column| format!("${}", first + row * columns + column));
+        format!("({})", cells.collect::<Vec<_>>().join(", "))
+    };
+    (0..rows).map(row).collect::<Vec<_>>().join(", ")
+}
