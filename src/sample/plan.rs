@@ -1,0 +1,148 @@
+//! Which moves make up a sweep. A plan is fixed for as long as samples count.
+//!
+//! Most pixels are never in doubt, and a few decide when the run may stop. So work is shared
+//! about evenly between three tiers: all pixels, the doubtful ones, and the hardest.
+
+use super::catalog::{Catalog, Score};
+use super::clock::{Clock, OutOfTime};
+use super::energy::Energy;
+use super::grid::Mask;
+use super::level_set::LevelSet;
+use super::moves::{Bead, Chain, lines};
+use super::tally::Doubt;
+
+/// Pixels that were the same more often than this are left to the sweeps of the whole image.
+const SURE: f64 = 0.97;
+
+/// Jumps accepted less often than this are left to those sweeps too.
+const SELDOM: f64 = 0.005;
+
+/// Some pixels, with the moves that serve them.
+struct Tier {
+    pixels: Vec<usize>,
+    lines: Vec<Vec<Bead>>,
+    jumps: Rota,
+}
+
+/// Jumps that take turns.
+struct Rota {
+    entries: Vec<usize>,
+    each_turn: usize,
+}
+
+impl Rota {
+    /// A turn draws about `pixels` pixels at most.
+    fn new(catalog: &Catalog, entries: Vec<usize>, pixels: usize) -> Self {
+        let size: usize = entries.iter().map(|&entry| catalog.entries[entry].jump.size()).sum();
+        let each_turn = (entries.len() * pixels).div_ceil(size.max(1)).min(entries.len());
+        Self { entries, each_turn }
+    }
+
+    fn take_turn(&self, turn: usize, chain: &mut Chain, catalog: &Catalog, scores: &mut [Score]) {
+        for place in turn * self.each_turn..(turn + 1) * self.each_turn {
+            let entry = self.entries[place % self.entries.len()];
+            scores[entry].add(chain.jump(&catalog.entries[entry].jump));
+        }
+    }
+}
+
+impl Tier {
+    fn new(model: &Energy, mut mask: Mask, catalog: &Catalog, jumps: Vec<usize>) -> Self {
+        mask.iter_mut().zip(&model.movable).for_each(|(inside, movable)| *inside &= movable);
+        let pixels: Vec<usize> = (0..mask.len()).filter(|&pixel| mask[pixel]).collect();
+        let lines = lines(model, &pixels, &mask);
+        Self { jumps: Rota::new(catalog, jumps, pixels.len()), pixels, lines }
+    }
+}
+
+pub struct Plan {
+    /// The sweeps from one visit of every pixel to the next.
+    period: usize,
+    seldom: Rota,
+    doubtful: Tier,
+    hard: Tier,
+    /// The passes over the hard tier in a sweep.
+    repeats: usize,
+    /// Whether the level set may move the shape. Its long steps would pull the chains together
+    /// before they have shown their modes.
+    far_moves: bool,
+}
+
+impl Plan {
+    /// Local moves only, in and near `mask`.
+    pub fn local(model: &Energy, mask: Mask) -> Self {
+        let none = Catalog::default();
+        Self {
+            period: usize::MAX,
+            seldom: Rota::new(&none, Vec::new(), 0),
+            doubtful: Tier::new(model, model.grid.dilated(mask, 1), &none, Vec::new()),
+            hard: Tier::new(model, Vec::new(), &none, Vec::new()),
+            repeats: 0,
+            far_moves: false,
+        }
+    }
+
+    /// All moves, spent where the last epoch's `doubts` call for them.
+    pub fn new(model: &Energy, catalog: &Catalog, doubts: &[Doubt], tolerance: f64) -> Self {
+        let grid = &model.grid;
+        let mut shortfalls: Vec<f64> = doubts.iter().map(|one| one.shortfall(tolerance)).collect();
+        let (mut doubtful, mut hard) = (vec![false; grid.size()], vec![false; grid.size()]);
+        let uncertain = |doubt: &Doubt| (1.0 - SURE..=SURE).contains(&doubt.marginal);
+        let rank = doubts.iter().filter(|doubt| uncertain(doubt)).count() / 25;
+        let limit = match shortfalls.len() {
+            0 => 0.0,
+            _ => *shortfalls.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1,
+        };
+        for doubt in doubts {
+            hard[doubt.pixel] = doubt.shortfall(tolerance) >= limit.max(0.5);
+            doubtful[doubt.pixel] = hard[doubt.pixel] || uncertain(doubt);
+        }
+        let (often, seldom): (Vec<usize>, _) = (0..catalog.entries.len())
+            .partition(|&entry| catalog.entries[entry].score.rate() > SELDOM);
+        let helps = |&entry: &usize| {
+            let core = catalog.entries[entry].jump.core();
+            core.len() <= 4 * core.filter(|&pixel| hard[pixel]).count()
+        };
+        let helpful = often.iter().copied().filter(helps).collect();
+        let hard = Tier::new(model, grid.dilated(hard, 2), catalog, helpful);
+        let doubtful = Tier::new(model, grid.dilated(doubtful, 1), catalog, often);
+        let share = doubtful.pixels.len().max(1);
+        Self {
+            period: (grid.size() / (2 * share)).clamp(1, 32),
+            seldom: Rota::new(catalog, seldom, grid.size() / 8),
+            repeats: (share / hard.pixels.len().max(1)).min(16),
+            doubtful,
+            hard,
+            far_moves: true,
+        }
+    }
+
+    /// Sweep `number` of an epoch.
+    pub fn sweep(
+        &self,
+        number: usize,
+        chain: &mut Chain,
+        (level_set, catalog): (&LevelSet, &Catalog),
+        scores: &mut [Score],
+        clock: &Clock,
+    ) -> Result<(), OutOfTime> {
+        if number.is_multiple_of(self.period) {
+            clock.tick()?;
+            chain.gibbs_sweep();
+            self.seldom.take_turn(number / self.period, chain, catalog, scores);
+        }
+        let passes = (0..self.repeats).map(|pass| (&self.hard, number * self.repeats + pass));
+        for (tier, turn) in passes.chain([(&self.doubtful, number)]) {
+            clock.tick()?;
+            tier.jumps.take_turn(turn, chain, catalog, scores);
+            if self.far_moves {
+                chain.shift_thresholds(level_set, &tier.pixels, tier.pixels.len().div_ceil(16));
+            }
+            for lines in tier.lines.chunks(256) {
+                clock.tick()?;
+                lines.iter().for_each(|line| chain.redraw(line));
+            }
+        }
+        Ok(())
+    }
+}
