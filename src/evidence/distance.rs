@@ -5,6 +5,10 @@ use ndarray::Array2;
 
 use crate::partition::Runs;
 
+/// How many steps [`widened`] reaches, and what each costs.
+const WIDENING: usize = 4;
+const FADE: u8 = 15;
+
 /// 255 on both sides of every boundary, and 0 elsewhere.
 pub fn outline(labels: &Runs) -> Array2<u8> {
     let width = labels.dim().1;
@@ -26,14 +30,17 @@ pub fn squared_distances(marks: &Array2<u8>, reach: usize) -> Array2<u16> {
     let (height, width) = marks.dim();
     let far = reach as u8 + 1;
     let marks = marks.as_slice().expect("standard layout");
-    let mut vertical: Vec<u8> = marks.iter().map(|&mark| if mark > 0 { 0 } else { far }).collect();
-    let downward = (1..height).map(|y| (y - 1, y));
-    for (from, to) in downward.clone().chain(downward.rev().map(|(above, y)| (y, above))) {
-        let rows = [from, to].map(|y| y * width..(y + 1) * width);
-        let [from, to] = vertical.get_disjoint_mut(rows).expect("two rows");
-        for (to, from) in to.iter_mut().zip(from) {
-            *to = (*to).min(*from + 1);
-        }
+    let mut vertical = marks.to_vec();
+    for distance in &mut vertical {
+        *distance = if *distance > 0 { 0 } else { far };
+    }
+    for y in 1..height {
+        let (above, row) = vertical[(y - 1) * width..].split_at_mut(width);
+        approach(row, above);
+    }
+    for y in (1..height).rev() {
+        let (above, row) = vertical[(y - 1) * width..].split_at_mut(width);
+        approach(above, row);
     }
     let mut distances = Vec::with_capacity(height * width);
     let mut squares = vec![u16::from(far).pow(2); width + 2 * reach];
@@ -51,4 +58,34 @@ pub fn squared_distances(marks: &Array2<u8>, reach: usize) -> Array2<u16> {
         }
     }
     Array2::from_shape_vec((height, width), distances).expect("a value for each pixel")
+}
+
+#[inline(always)]
+fn approach(row: &mut [u8], neighbor: &[u8]) {
+    for (distance, neighbor) in row.iter_mut().zip(neighbor) {
+        *distance = (*distance).min(neighbor + 1);
+    }
+}
+
+/// Each pixel takes the greatest strength within a few steps of it, less a little for each step.
+#[multiversion(targets("x86_64+avx2"))]
+pub fn widened(strength: &Array2<u8>) -> Array2<u8> {
+    let (height, width) = strength.dim();
+    let mut wide = strength.clone();
+    let pixels = wide.as_slice_mut().expect("standard layout");
+    let (mut above, mut level) = (vec![0; width], vec![0; width + 2]);
+    for _ in 0..WIDENING {
+        above.fill(0);
+        for y in 0..height {
+            let (row, rest) = pixels[y * width..].split_at_mut(width);
+            level[1..=width].copy_from_slice(row);
+            let below = rest.get(..width).unwrap_or(&level[1..=width]);
+            let sides = level.iter().zip(&level[2..]).zip(above.iter().zip(below));
+            for (out, ((&left, &right), (&up, &down))) in row.iter_mut().zip(sides) {
+                *out = (*out).max(left.max(right).max(up).max(down).saturating_sub(FADE));
+            }
+            above.copy_from_slice(&level[1..=width]);
+        }
+    }
+    wide
 }

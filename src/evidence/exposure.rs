@@ -9,6 +9,7 @@ use crate::Image;
 const SAMPLES: usize = 6000;
 /// Contrast is also measured in each cell of a grid this many cells wide and high.
 const CELLS: usize = 4;
+const NORM: f32 = 1.0;
 
 /// Why an image was not trusted as it came.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +54,9 @@ impl Exposure {
             exposure.levels[channel] = level;
             exposure.contrast += contrast as f32 / image.channels() as f32;
             exposure.add_differences(plane);
+        }
+        if NORM > 0.0 {
+            exposure.contrast = exposure.differences[NORM as usize] / (2 * image.channels()) as f32;
         }
         exposure
     }

@@ -14,6 +14,7 @@ pub const FEATURES: usize = 16;
 pub const REACH: usize = 34;
 
 /// Normalized values are cut off here, so that a hot pixel does not outweigh its surroundings.
+const LEVEL: f32 = 1.0;
 const CLIP: f32 = 24.0;
 
 /// Half of a line through a pixel, in each of eight directions.
@@ -103,7 +104,7 @@ impl Scales {
             let level = self.blurs[blur].lanes(at, (0, 0));
             *out = each_lane(|i| level[i] - background[i]);
         }
-        out[3] = *background;
+        out[3] = each_lane(|i| LEVEL * background[i]);
         out[4] = *wider.texture.lanes(at, (0, 0));
         for scale in 0..3 {
             out[5 + scale] = self.slope(at, scale);
@@ -123,8 +124,8 @@ impl Scales {
             let (c, d) = (fine.lanes(at, far), fine.lanes(at, (-far.0, -far.1)));
             for i in 0..LANES {
                 let sum = (a[i] + b[i]) + (c[i] + d[i]);
-                brightest[i] = if sum > brightest[i] { sum } else { brightest[i] };
-                darkest[i] = if sum < darkest[i] { sum } else { darkest[i] };
+                brightest[i] = brightest[i].max(sum);
+                darkest[i] = darkest[i].min(sum);
             }
         }
         let (center, around) = (fine.lanes(at, (0, 0)), self.blurs[3].lanes(at, (0, 0)));
@@ -147,12 +148,12 @@ fn add_squared_slope(squares: &mut Lanes, plane: &Plane, at: (usize, usize), ste
 /// The eigenvalues of the Hessian.
 #[inline(always)]
 fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut [Lanes; 2]) {
-    let tap = |dx: isize, dy: isize| plane.lanes(at, (dx * step, dy * step));
-    let (center, left, right, up, down) = (tap(0, 0), tap(-1, 0), tap(1, 0), tap(0, -1), tap(0, 1));
-    let corners = [tap(1, 1), tap(-1, -1), tap(1, -1), tap(-1, 1)];
+    let [up_left, up, up_right] = plane.three(at, step, -step);
+    let [left, center, right] = plane.three(at, step, 0);
+    let [down_left, down, down_right] = plane.three(at, step, step);
     for i in 0..LANES {
         let (across, along) = (left[i] + right[i], up[i] + down[i]);
-        let twist = 0.5 * ((corners[0][i] + corners[1][i]) - (corners[2][i] + corners[3][i]));
+        let twist = 0.5 * ((down_right[i] + up_left[i]) - (up_right[i] + down_left[i]));
         let mean = across + along - 4.0 * center[i];
         let spread = ((across - along) * (across - along) + twist * twist).sqrt();
         (high[i], low[i]) = (mean + spread, mean - spread);

@@ -18,12 +18,14 @@ const FINAL: f32 = 1.0;
 pub struct Flow {
     /// The side of a cell, in pixels.
     cell: f32,
+    /// Where the grid's corner is.
+    origin: [f32; 2],
     moves: Array3<f32>,
 }
 
 impl Flow {
     pub fn uniform([dx, dy]: [f32; 2]) -> Self {
-        Self { cell: 1.0, moves: ndarray::arr3(&[[[dx, dy]]]) }
+        Self { cell: 1.0, origin: [0.0; 2], moves: ndarray::arr3(&[[[dx, dy]]]) }
     }
 
     pub fn between(before: &Pyramid, after: &Pyramid, shift: [f32; 2]) -> Self {
@@ -44,12 +46,18 @@ impl Flow {
             let at = (at / self.cell - 0.5).clamp(0.0, (cells - 1) as f32);
             (at as usize, (at as usize + 1).min(cells - 1), at - (at as usize) as f32)
         };
-        let ((left, right, across), (up, down, along)) = (locate(x, columns), locate(y, rows));
+        let ((left, right, across), (up, down, along)) =
+            (locate(x - self.origin[0], columns), locate(y - self.origin[1], rows));
         let mix = |a: f32, b: f32, share: f32| a + share * (b - a);
         [0, 1].map(|axis| {
             let row = |y| mix(self.moves[[y, left, axis]], self.moves[[y, right, axis]], across);
             mix(row(up), row(down), along)
         })
+    }
+
+    /// The way back, taking the flow to differ little from `shift`.
+    pub fn reversed(&self, shift: [f32; 2]) -> Self {
+        Self { cell: self.cell, origin: shift.map(|step| -step), moves: -&self.moves }
     }
 
     /// The longest move along either axis.
@@ -92,7 +100,7 @@ impl Flow {
         for _ in 0..FINAL as usize {
             smooth(&mut moves);
         }
-        Self { cell, moves }
+        Self { cell, origin: [0.0; 2], moves }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use multiversion::multiversion;
 use ndarray::Array2;
-use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::detector::{Band, Boundary, Detector, in_bands};
 use super::distance::{outline, squared_distances};
@@ -26,6 +26,9 @@ const AWAY: f32 = 16000.0;
 const HALF: f32 = 0.3;
 /// With fewer boundary pixels than this, a plain term does better than a network.
 const FEWEST_EXAMPLES: usize = 300;
+const SEED: f32 = 1.0;
+const GAIN: f32 = 0.2;
+const DRIFT: f32 = 0.5;
 const H1: f32 = 16.0;
 const H2: f32 = 0.0;
 const STEPS: f32 = 3000.0;
@@ -59,7 +62,14 @@ impl Detector {
         let mix = line_color(image, exposure, &kinds);
         let rates = [0, 1, 2].map(|kind| [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
         let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates));
-        examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED as u64);
+        examples.shuffle(&mut random);
+        // Other slices are lit and etched a little differently.
+        for (features, _) in &mut examples {
+            let gain = (1.0 + GAIN).powf(random.random_range(-1.0..1.0));
+            features[3] += DRIFT * random.random_range(-1.0..1.0);
+            features.iter_mut().for_each(|feature| *feature *= gain);
+        }
         let batches = examples.as_chunks::<LANES>().0.iter().map(|examples| Batch {
             features: (0..FEATURES)
                 .map(|feature| examples.each_ref().map(|one| one.0[feature]))

@@ -16,7 +16,7 @@ mod pyramid;
 mod watershed;
 
 pub use detector::{Boundary, Detector, Strength};
-pub use distance::{outline, squared_distances};
+pub use distance::{outline, squared_distances, widened};
 pub use exposure::{Exposure, Flag};
 pub use motion::Motion;
 pub use pyramid::Pyramid;

@@ -26,6 +26,10 @@ impl Motion {
         Self { shift, flow: Flow::between(before, after, shift) }
     }
 
+    pub fn reversed(&self) -> Self {
+        Self { shift: self.shift.map(|step| -step), flow: self.flow.reversed(self.shift) }
+    }
+
     /// The longest move along either axis, in pixels.
     pub fn reach(&self) -> f32 {
         self.flow.reach()
@@ -37,7 +41,7 @@ impl Motion {
     }
 
     /// Goes only that share of the way along each axis.
-    pub fn carry_partly(&self, map: &Array2<u32>, shares: [f32; 2]) -> Array2<u32> {
+    pub fn carry_partly<T: Copy>(&self, map: &Array2<T>, shares: [f32; 2]) -> Array2<T> {
         let (height, width) = map.dim();
         let source = map.as_slice().expect("standard layout");
         let mut carried = Vec::with_capacity(height * width + TILE);

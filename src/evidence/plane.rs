@@ -60,6 +60,12 @@ impl Plane {
         row.first_chunk().expect("rows are padded")
     }
 
+    /// The lanes `step` to the left of `(x, y + dy)`, at it, and `step` to its right.
+    #[inline(always)]
+    pub fn three(&self, at: (usize, usize), step: isize, dy: isize) -> [&Lanes; 3] {
+        [self.lanes(at, (-step, dy)), self.lanes(at, (0, dy)), self.lanes(at, (step, dy))]
+    }
+
     /// Blurs by 1 4 6 4 1 with taps `step` apart, which adds `step`² to the variance.
     /// Doubling the step from blur to blur reaches any width at a fixed cost.
     pub fn blurred(&self, step: usize) -> Self {

@@ -8,13 +8,13 @@ use crate::partition::Runs;
 
 /// The weights in the relief of the strength blurred by σ = 2.2 and 4.6 px, beside 1 for σ = 1.
 /// The wide blurs raise a pass across each gap in a line, and smooth away hollows of noise.
-const MEDIUM: f32 = 0.5;
-const LARGE: f32 = 0.5;
+const MEDIUM: f32 = 1.5;
+const LARGE: f32 = 1.0;
 
 /// The basins of the strength map, numbered from 0, and their number.
-pub fn fragments(strength: &Strength) -> (Runs, usize) {
+pub fn fragments(strength: &Strength, guides: &[(&Strength, f32)]) -> (Runs, usize) {
     let width = strength.ncols();
-    let mut basins = descents(&relief(strength));
+    let mut basins = descents(&relief(strength, guides));
     // Pointers up and left resolve in one pass forward, most others in one pass back.
     for pixel in (0..basins.len()).chain((0..basins.len()).rev()) {
         basins[pixel] = basins[basins[pixel] as usize];
@@ -32,7 +32,7 @@ pub fn fragments(strength: &Strength) -> (Runs, usize) {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn relief(strength: &Strength) -> Plane {
+fn relief(strength: &Strength, guides: &[(&Strength, f32)]) -> Plane {
     let small = Plane::from_rows(strength.dim(), |y, out| {
         let row = strength.row(y);
         for (out, &value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
@@ -40,7 +40,16 @@ fn relief(strength: &Strength) -> Plane {
         }
     })
     .blurred(1);
-    let medium = small.blurred(2);
+    let guided = Plane::from_rows(strength.dim(), |y, out| {
+        out.copy_from_slice(small.row(y as isize, 0));
+        for (guide, weight) in guides {
+            let row = guide.row(y);
+            for (out, &value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
+                *out += weight * f32::from(value);
+            }
+        }
+    });
+    let medium = if guides.is_empty() { guided } else { guided.blurred(1) }.blurred(2);
     let large = medium.blurred(4);
     Plane::from_rows(strength.dim(), |y, out| {
         let [small, medium, large] =

@@ -6,6 +6,7 @@
 
 pub(crate) mod cut;
 mod events;
+mod frame;
 mod model;
 mod plan;
 mod reconcile;

@@ -1,9 +1,9 @@
 //! What a job learns from its first template, and applies to every slice.
 
-use super::relabel::{Graph, Judge, Opinion, Segmentation};
-use super::view::{Pieces, View};
+use super::relabel::{Graph, Judge, Segmentation};
+use super::view::View;
 use super::{Boundary, Settings, strict};
-use crate::evidence::{Detector, Exposure, Flag, Motion, Pyramid, outline};
+use crate::evidence::{Detector, Exposure, Flag, Motion, Pyramid, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::{Cancel, Canceled, Image};
 
@@ -15,8 +15,8 @@ pub struct Model {
     /// Only where the topology may change.
     pub judge: Option<Judge>,
     /// Of a slice that is taken to be good.
-    pub exposure: Exposure,
-    pub density: f32,
+    exposure: Exposure,
+    density: f32,
 }
 
 impl Model {
@@ -37,8 +37,7 @@ impl Model {
     }
 
     fn around(detector: Detector, image: Image, exposure: Exposure) -> (Self, View) {
-        let strength = detector.strength(&image, &exposure);
-        let view = View::bare(image, exposure.clone(), strength);
+        let view = View::new(image, exposure.clone(), &detector);
         (Self { detector, judge: None, exposure, density: view.density() }, view)
     }
 
@@ -55,47 +54,26 @@ impl Model {
         Ok(partition.runs())
     }
 
-    /// Learns when fragments belong together, and how far a neighboring slice is to be believed.
-    pub fn learn_judge(&mut self, view: &View, labels: &Runs, neighbor: Option<&mut View>) {
-        let neighbor = neighbor.filter(|neighbor| !neighbor.is_unreliable);
-        let ((mut judge, fragments, mut graph), theirs) = rayon::join(
-            || {
-                let (fragments, mut graph) = fragment(view);
-                graph.opinions.push(Opinion::new(&fragments, &Segmentation::of_pieces(labels).0));
-                let mut judge = Judge::default();
-                judge.learn_alone(graph.clone());
-                (judge, fragments, graph)
-            },
-            || neighbor.map(|neighbor| (fragment(neighbor), neighbor.motion_from(view), neighbor)),
-        );
-        if let Some((theirs, motion, neighbor)) = theirs {
-            let pieces = neighbor.pieces.insert(segment(theirs, &judge));
-            graph.opinions.push(Opinion::new(&fragments.carried(&motion), &pieces.segments));
-            judge.learn_advised(graph);
-        }
-        self.judge = Some(judge);
+    /// Learns which fragments belong together.
+    pub fn learn_judge(view: &View, labels: &Runs) -> Judge {
+        let (regions, count) = fragments(view.strength(), &[]);
+        let truth = Segmentation::of_pieces(labels).0;
+        Judge::learn(Graph::new(&Segmentation { regions, count }, view.evidence(), &truth, None))
     }
 
-    /// Decides whether a slice's image can be trusted and, if so, what segments it suggests.
-    pub fn appraise(&self, view: &mut View) {
-        view.flag = view.exposure.fault(&self.exposure);
-        view.is_unreliable = match view.flag {
+    /// Reads a slice's image, and decides whether it can be trusted.
+    pub fn view(&self, image: Image) -> View {
+        let exposure = Exposure::of(&image);
+        self.appraised(View::new(image, exposure, &self.detector))
+    }
+
+    pub fn appraised(&self, view: View) -> View {
+        let flag = view.exposure.fault(&self.exposure);
+        let is_unreliable = match flag {
             None => false,
             Some(Flag::BadlyLit) => !USUAL_DENSITY.contains(&(view.density() / self.density)),
             Some(Flag::Blank | Flag::Blurred) => true,
         };
-        let judge = self.judge.as_ref().filter(|_| !view.is_unreliable);
-        view.pieces = judge.map(|judge| segment(fragment(view), judge));
+        View { flag, is_unreliable, ..view }
     }
-}
-
-fn fragment(view: &View) -> (Segmentation, Graph) {
-    let fragments = view.fragments();
-    let graph = Graph::new(&fragments, view.evidence());
-    (fragments, graph)
-}
-
-fn segment((fragments, mut graph): (Segmentation, Graph), judge: &Judge) -> Pieces {
-    judge.agglomerate(&mut graph);
-    Pieces { segments: graph.segmentation(&fragments), fragments }
 }

@@ -41,7 +41,7 @@ impl Anchor {
     }
 
     fn start(&self, ids: Ids, views: Vec<View>) -> Start {
-        Start { slice: self.slice, labels: self.labels.clone(), ids, views }
+        Start { slice: self.slice, labels: self.labels.clone(), ids: Ids::from(ids.next), views }
     }
 }
 
@@ -63,7 +63,7 @@ pub fn propagate<S: Stack>(
     let job = Job { stack, model: &model, settings, cancel };
 
     let first_born = anchor.next_id();
-    let mut ids = Ids { next: first_born };
+    let mut ids = Ids::from(first_born);
     let mut named = anchor.ids.clone();
     if let Some(slice) = anchor.slice {
         finish_template(&job, &anchor, &views[0], (Vec::new(), Vec::new()), ids)?;
@@ -100,9 +100,7 @@ pub fn unchanged_slices(
         let shared = old.iter().zip(&new).take_while(|(old, new)| old == new);
         shared.last().and_then(|(template, _)| template.slice).map_or(0, |slice| slice + 1)
     };
-    // What is learned from an unseen template rests on the first two images.
-    let is_relearned = old_slices < 2 && new_slices > old_slices;
-    (0..if is_relearned { 0 } else { end.min(new_slices) }).collect()
+    (0..end.min(new_slices)).collect()
 }
 
 fn in_order(templates: &[Template]) -> Vec<&Template> {
@@ -119,35 +117,31 @@ fn learn<S: Stack>(
     cancel: &Cancel,
 ) -> Result<(Model, Vec<View>), S::Error> {
     let slice = anchor.slice.unwrap_or(0);
-    // The slice before, if there is one, so that appending images changes nothing that was learned.
-    let neighbor = slice.checked_sub(1).or((stack.slices() > 1).then_some(1));
-    let image = stack.image(slice)?;
-    let (borrowed, image) = match (anchor.slice, settings.topology) {
-        (Some(_), _) => (None, image),
-        (None, Topology::Strict) => {
-            let (model, mut view) = Model::from_image(image, settings.boundary);
-            model.appraise(&mut view);
+    let mut image = stack.image(slice)?;
+    let mut borrowed = None;
+    if anchor.slice.is_none() {
+        let (model, view) = Model::from_image(image, settings.boundary);
+        if settings.topology == Topology::Strict {
+            let view = model.appraised(view);
             return Ok((model, vec![view]));
         }
-        (None, Topology::Adaptive) => {
-            let (_, view) = Model::from_image(image, settings.boundary);
-            (Some(Model::borrow_labels(&view, &anchor.labels, settings, cancel)?), view.image)
-        }
-    };
+        borrowed = Some(Model::borrow_labels(&view, &anchor.labels, settings, cancel)?);
+        image = view.image;
+    }
     let labels = borrowed.as_ref().unwrap_or(&anchor.labels);
-    let ((mut model, mut view), other) = rayon::join(
+    let next = slice.checked_sub(1).or((stack.slices() > 1).then_some(1));
+    let ((mut model, view), next) = rayon::join(
         || Model::from_template(image, labels, settings),
-        || neighbor.map(|slice| stack.image(slice)).transpose(),
+        || next.map(|slice| stack.image(slice)).transpose(),
     );
     cancel.check()?;
-    let mut other = other?.map(|image| View::new(image, &model));
-    if settings.topology == Topology::Adaptive {
-        model.learn_judge(&view, labels, other.as_mut());
-    }
-    if anchor.slice.is_none() {
-        model.appraise(&mut view);
-    }
-    Ok((model, [view].into_iter().chain(other).collect()))
+    let (view, next) = (model.appraised(view), next?);
+    let (judge, next) = rayon::join(
+        || (settings.topology == Topology::Adaptive).then(|| Model::learn_judge(&view, labels)),
+        || next.map(|image| model.view(image)),
+    );
+    model.judge = judge;
+    Ok((model, [view].into_iter().chain(next).collect()))
 }
 
 /// Walks all of `route`, from the last slice up to which an earlier run stored everything.
@@ -160,7 +154,8 @@ fn resume<S: Stack>(
     if let Some(&slice) = route[..done].last()
         && let Some(stored) = job.stack.stored(slice)?
     {
-        let (labels, ids) = (Runs::new(stored.labels.view()), Ids { next: stored.report.next_id });
+        let (labels, ids) =
+            (Runs::new(stored.labels.view()), Ids { next: stored.report.next_id, ..start.ids });
         start = Start { slice: Some(slice), labels, ids, views: Vec::new() };
         route = &route[done..];
     }
@@ -180,12 +175,12 @@ fn bridge<S: Stack>(
         && let Some(stored) = job.stack.stored(last)?
     {
         let anchor = Anchor::new(to.slice, Runs::new(stored.labels.view()));
-        return Ok((anchor, Ids { next: stored.report.next_id }));
+        return Ok((anchor, Ids::from(stored.report.next_id)));
     }
     let seam = first + (last - first).div_ceil(2);
     let (up, down): (Vec<usize>, Vec<usize>) =
         ((first..=last).collect(), (first..last).rev().collect());
-    let later_ids = Ids { next: to.next_id() };
+    let later_ids = Ids::from(to.next_id());
     let forward = |output| job.walk(from.start(ids, Vec::new()), &up, seam - first, output);
     let backward = |output| job.walk(to.start(later_ids, Vec::new()), &down, last - seam, output);
 

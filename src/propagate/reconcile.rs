@@ -44,7 +44,7 @@ pub fn reconcile(
     let agrees =
         2 * comparable.clone().filter(|(ours, theirs)| ours == theirs).count() > comparable.count();
     let partners: Names = matches.iter().map(|&(ours, theirs)| (theirs, ours)).collect();
-    let mut ids = Ids { next: forward.born.end.max(backward.born.start) };
+    let mut ids = Ids::from(forward.born.end.max(backward.born.start));
     let (mut ahead, mut back) = (Names::default(), Names::default());
 
     // What the user named comes first, and a newborn of the forward walk gives way to it.

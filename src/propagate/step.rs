@@ -1,16 +1,24 @@
 //! Labels one slice from the one before it.
 
+use super::frame::Frame;
 use super::model::Model;
-use super::relabel::{Graph, Judge, Opinion, Segmentation, identify};
+use super::relabel::{Advice, Graph, Judge, Segmentation, identify};
 use super::strict::{self, Fit};
-use super::view::{Pieces, View};
-use super::{Flag, Settings, Topology};
-use crate::evidence::Motion;
+use super::view::View;
+use super::{Flag, Settings};
+use crate::evidence::{Motion, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::{Cancel, Canceled, Label};
 
+/// The weights of the predicted boundaries and of the next slice's in the watershed's relief. They
+/// place a fragment's edge where the image has a gap.
+const GUIDE: f32 = 0.15;
+const HINT: f32 = 0.4;
 /// Relabeling leaves boundaries this near their best places.
-const POLISH: f32 = 2.0;
+const POLISH: f32 = 0.0;
+/// A region is old once this share of the slice's regions have been born after it.
+const TURNOVER: f32 = 0.3;
+const ELDEST: f32 = 0.5;
 
 /// The slice to label and the next one, each with how it moved from the slice before it.
 #[derive(Clone, Copy)]
@@ -30,15 +38,29 @@ pub struct Stepped {
 /// Gives out ids that have not been used.
 #[derive(Clone, Copy, Debug)]
 pub struct Ids {
+    /// The first that this walk gave out, or will. Lower ones are the template's.
+    pub first: u64,
     pub next: u64,
 }
 
 impl Ids {
+    pub fn from(first: u64) -> Self {
+        Self { first, next: first }
+    }
+
     /// None once they have run out.
     pub fn fresh(&mut self) -> Option<Label> {
         let id = Label::try_from(self.next).ok()?;
         self.next += 1;
         Some(id)
+    }
+
+    /// From 0 for the latest to 1 for a template's. Ids are given out in order, so no history is needed.
+    fn age(self, id: Label, regions: usize) -> f32 {
+        if u64::from(id) < self.first {
+            return 1.0;
+        }
+        ELDEST * ((self.next - u64::from(id)) as f32 / (TURNOVER * regions as f32)).min(1.0)
     }
 }
 
@@ -53,49 +75,48 @@ pub fn step(
     if view.flag == Some(Flag::Blank) {
         return Ok(Stepped { labels: before.clone(), predicted: None, fit: Fit::default() });
     }
-    let (mut partition, predicted, max_shift) = match (&model.judge, &view.pieces) {
-        (Some(judge), Some(pieces)) if settings.topology == Topology::Adaptive => {
-            let predicted = motion.carry(before);
-            let labels = relabel(&predicted, pieces, around, judge, ids);
-            if POLISH == 0.0 {
-                return Ok(Stepped { labels, predicted: Some(predicted), fit: Fit::default() });
-            }
-            (
-                Partition::from_runs(&labels),
-                Some(predicted),
-                settings.max_shift.or(Some(POLISH as u32)),
-            )
-        }
-        _ => {
-            let mut partition = Partition::from_runs(before);
-            strict::predict(&mut partition, motion, cancel)?;
-            (partition, None, settings.max_shift)
-        }
+    let Some(judge) = model.judge.as_ref().filter(|_| !view.is_unreliable) else {
+        let mut partition = Partition::from_runs(before);
+        strict::predict(&mut partition, motion, cancel)?;
+        let fit = strict::fit(&mut partition, view.strength(), settings.max_shift, cancel)?;
+        return Ok(Stepped { labels: partition.label_runs(), predicted: None, fit });
     };
-    let fit = strict::fit(&mut partition, view.strength(), max_shift, cancel)?;
-    Ok(Stepped { labels: partition.label_runs(), predicted, fit })
+    let frame = Frame::of(before);
+    let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
+    let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
+    let mut labels = relabel(&predicted, around, judge, ids);
+    let mut fit = Fit::default();
+    if POLISH > 0.0 {
+        let mut partition = Partition::from_runs(&labels);
+        fit = strict::fit(&mut partition, view.strength(), Some(POLISH as u32), cancel)?;
+        labels = partition.label_runs();
+    }
+    if let Some(frame) = frame {
+        labels = frame.around(&labels, before);
+    }
+    Ok(Stepped { labels, predicted: Some(predicted), fit })
 }
 
-fn relabel(
-    predicted: &Runs,
-    pieces: &Pieces,
-    around: Surroundings<'_>,
-    judge: &Judge,
-    ids: &mut Ids,
-) -> Runs {
-    let (predicted, labels) = Segmentation::of_pieces(predicted);
-    let fragments = pieces.fragments.cut_along(&predicted);
-    let mut graph = Graph::new(&fragments, around.view.evidence());
-    graph.opinions.push(Opinion::new(&fragments, &predicted));
-    if let Some((View { pieces: Some(ahead), .. }, motion)) = around.ahead {
-        graph.opinions.push(Opinion::new(&fragments.carried(motion), &ahead.segments));
-    }
-    judge.agglomerate(&mut graph);
+fn relabel(predicted: &Runs, around: Surroundings<'_>, judge: &Judge, ids: &mut Ids) -> Runs {
+    let Surroundings { view, ahead, .. } = around;
+    let drawn = outline(predicted);
+    let ahead = ahead.filter(|(next, _)| !next.is_unreliable);
+    let echo = ahead.map(|(next, motion)| motion.reversed().carry_partly(next.nearby(), [1.0; 2]));
+    let guides: Vec<_> =
+        [(&drawn, GUIDE)].into_iter().chain(echo.iter().map(|echo| (echo, HINT))).collect();
+    let ((regions, count), (advice, (predicted, labels))) = rayon::join(
+        || fragments(view.strength(), &guides),
+        || (Advice::new(&drawn, view.nearby(), echo.as_ref()), Segmentation::of_pieces(predicted)),
+    );
+    let fragments = Segmentation { regions, count };
+    let ages: Vec<f32> = labels.iter().map(|&label| ids.age(label, labels.len())).collect();
+    let mut graph = Graph::new(&fragments, view.evidence(), &predicted, Some(&advice.map));
+    judge.agglomerate(&mut graph, &advice, &ages);
+
     let segments = graph.segmentation(&fragments);
-    let found = identify(&graph, &segments, &predicted, &labels);
-    let found: Vec<Option<Label>> =
-        found.into_iter().map(|label| label.or_else(|| ids.fresh())).collect();
-    segments.regions.combine(&predicted.regions, |[segment, region]| {
-        found[segment as usize].unwrap_or(labels[region as usize])
+    let found = identify(&graph, &segments, &predicted, (&labels, &ages));
+    let found: Vec<_> = found.into_iter().map(|label| label.or_else(|| ids.fresh())).collect();
+    segments.regions.map(|segment| {
+        found[segment as usize].unwrap_or_else(|| labels[graph.best_overlap(segment).0 as usize])
     })
 }

@@ -6,9 +6,9 @@ use crate::partition::{Partition, Reshaped, Runs};
 use crate::{Cancel, Canceled};
 
 /// Prediction advances this far at a time, so that a small region is carried along, not left behind.
-const STRIDE: f32 = 3.0;
+const STRIDE: f32 = 4.0;
 /// The cut does better than to follow motion smaller than this first.
-const NEGLIGIBLE: f32 = 2.5;
+const NEGLIGIBLE: f32 = 0.5;
 
 /// How a slice's boundaries were placed.
 #[derive(Clone, Debug, Default)]
@@ -31,8 +31,9 @@ pub fn predict(
     let (mut wanted, mut done) = (Vec::new(), Reshaped::default());
     for step in 0..steps as usize {
         let (last, next) = (step as f32 / steps, (step + 1) as f32 / steps);
-        // One axis at a time, since that is how a corner of four regions moves.
-        for shares in [[next, last], [next, next]] {
+        // A corner of four regions can only move along one axis at a time.
+        let is_diagonal = motion.shift.iter().all(|shift| shift.abs() >= 1.0);
+        for shares in [[next, last], [next, next]].into_iter().skip(usize::from(!is_diagonal)) {
             cancel.check()?;
             let target = Runs::new(motion.carry_partly(&start, shares).view());
             wanted.clear();

@@ -1,11 +1,12 @@
 //! What is known about a slice before any label reaches it.
 
+use std::sync::OnceLock;
+
 use super::events::Census;
-use super::model::Model;
-use super::relabel::{Evidence, Segmentation};
+use super::relabel::Evidence;
 use crate::Image;
 use crate::evidence::{
-    Exposure, Flag, Motion, Pyramid, Strength, fragments, outline, squared_distances,
+    Detector, Exposure, Flag, Motion, Pyramid, Strength, outline, squared_distances, widened,
 };
 use crate::partition::Runs;
 
@@ -16,29 +17,19 @@ pub struct View {
     pub flag: Option<Flag>,
     /// The image is too poor to change the topology on, or to guide another slice.
     pub is_unreliable: bool,
-    /// Only where the topology may change.
-    pub pieces: Option<Pieces>,
-}
-
-pub struct Pieces {
-    pub fragments: Segmentation,
-    /// The segments that the image alone suggests.
-    pub segments: Segmentation,
+    pub(super) nearby: OnceLock<Strength>,
 }
 
 impl View {
-    /// With no verdict on the image, and no pieces.
-    pub fn bare(image: Image, exposure: Exposure, strength: Strength) -> Self {
-        let pyramid = Pyramid::new(strength);
-        Self { image, exposure, pyramid, flag: None, is_unreliable: false, pieces: None }
+    /// With no verdict on the image.
+    pub fn new(image: Image, exposure: Exposure, detector: &Detector) -> Self {
+        let pyramid = Pyramid::new(detector.strength(&image, &exposure));
+        Self { image, exposure, pyramid, flag: None, is_unreliable: false, nearby: OnceLock::new() }
     }
 
-    pub fn new(image: Image, model: &Model) -> Self {
-        let exposure = Exposure::of(&image);
-        let strength = model.detector.strength(&image, &exposure);
-        let mut view = Self::bare(image, exposure, strength);
-        model.appraise(&mut view);
-        view
+    /// How strongly a boundary shows within a few pixels of each pixel.
+    pub fn nearby(&self) -> &Strength {
+        self.nearby.get_or_init(|| widened(self.strength()))
     }
 
     pub fn strength(&self) -> &Strength {
@@ -85,11 +76,6 @@ impl View {
         } else {
             2.0 * support * explained / (support + explained).max(1e-6)
         }
-    }
-
-    pub fn fragments(&self) -> Segmentation {
-        let (regions, count) = fragments(self.strength());
-        Segmentation { regions, count }
     }
 
     pub fn evidence(&self) -> Evidence<'_> {

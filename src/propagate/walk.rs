@@ -68,7 +68,7 @@ struct Last {
 impl<S: Stack> Job<'_, S> {
     pub fn view(&self, slice: usize) -> Result<View, S::Error> {
         self.cancel.check()?;
-        Ok(View::new(self.stack.image(slice)?, self.model))
+        Ok(self.model.view(self.stack.image(slice)?))
     }
 
     /// Labels the first `count` slices of `route`. One more there is looked ahead to.

@@ -10,15 +10,15 @@ pub const BLOCKED: u8 = u8::MAX;
 /// The most that any other pixel costs.
 pub const DEAREST: u8 = 31;
 /// The cost of a pixel on a perfect ridge. Above 0, so that boundaries stay short.
-const CHEAPEST: f32 = 3.0;
+const CHEAPEST: f32 = 1.0;
 const SHARPNESS: f32 = 3.0;
 /// The share of its cost that a pixel keeps at the predicted boundary. Where the image shows
 /// nothing, this pull holds a boundary still, and keeps length alone from shrinking regions.
-const PULL: f32 = 0.7;
+const PULL: f32 = 0.8;
 /// The pull fades out at this squared distance.
 const PULL_RANGE: usize = 16;
 /// With no `max_shift` given, the band reaches this far past most of the image's boundaries.
-const SPARE: f32 = 2.0;
+const SPARE: f32 = 2.5;
 const MOST: f32 = 0.85;
 const WIDEST_CHOSEN: usize = 16;
 
@@ -29,6 +29,8 @@ pub struct Band {
     /// Laid out like the partition's cells.
     costs: Vec<u8>,
     predicted: Vec<Region>,
+    /// The same, compactly.
+    pub(super) regions: Runs,
     stride: usize,
     /// Every offset within `width`, nearest first.
     disc: Vec<[isize; 2]>,
@@ -58,8 +60,8 @@ impl Band {
         }
         let (predicted, pinned) = (predicted.cells().to_vec(), FxHashSet::default());
         let mut band =
-            Self { width, costs, predicted, stride, disc: disc(width), pinned, energy: 0 };
-        band.energy = band.energy_of(&regions);
+            Self { width, costs, predicted, regions, stride, disc: disc(width), pinned, energy: 0 };
+        band.energy = band.energy_of(&band.regions);
         band
     }
 

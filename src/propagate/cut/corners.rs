@@ -1,6 +1,6 @@
 //! Boundaries as paths along pixel corners.
 
-use crate::partition::{OUTSIDE, Partition, Pixel, Region};
+use crate::partition::{OUTSIDE, Partition, Pixel, Region, Runs};
 
 /// The index of the cell above and to the left of a corner.
 pub type Corner = usize;
@@ -72,13 +72,13 @@ pub fn trace(
 }
 
 /// Every junction and end, then sites that overlap along each long or closed boundary.
-pub fn survey(partition: &Partition, reach: usize) -> Vec<Site> {
+pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> {
     let (stride, (height, width)) = (partition.stride(), partition.dim());
     // Every boundary has a vertical step, or runs straight from the left edge to the right.
     let mut corners: Vec<Corner> = (1..height).map(|y| y * stride).collect();
     corners.extend((1..height).map(|y| y * stride + width));
     corners.extend((1..width).map(|x| height * stride + x));
-    partition.runs().for_each(|_, span| {
+    regions.for_each(|_, span| {
         if span.x.end < width {
             let top = span.y * stride + span.x.end;
             corners.push(top);

@@ -1,5 +1,6 @@
 //! Shortest paths along the corners of a small window, by Dial's bucket queue.
 
+use std::hint::select_unpredictable;
 use std::ops::RangeInclusive;
 
 use super::band::DEAREST;
@@ -8,6 +9,8 @@ use super::corners::{Corner, flanks, step};
 pub const UNREACHED: u16 = u16::MAX;
 /// The distance of corners that a search may not enter, which no path improves on.
 const EXCLUDED: u16 = 0;
+/// Searches stop here, short of overflow.
+const FARTHEST: u16 = UNREACHED - 512;
 /// The distance of the source.
 pub const START: u16 = 1;
 /// A power of two above the cost of any step, so that one word says which buckets hold something.
@@ -52,40 +55,49 @@ impl Window {
             distances[y * self.stride..][columns.clone()].fill(UNREACHED);
         }
         distances[source] = START;
-        let entries = &mut queue.entries;
-        entries.clear();
-        entries.extend([(0, 0), (source as u32, 0)]);
-        let mut heads = [0u32; BUCKETS];
-        heads[usize::from(START)] = 1;
+        // Every corner is entered at most once from each side.
+        let most = 4 * self.costs.len() + 3;
+        if queue.entries.len() < most {
+            queue.entries.resize(most, (0, 0));
+        }
+        let (entries, stride) = (&mut queue.entries[..], self.stride);
+        let (mut heads, mut count) = ([0u32; BUCKETS], 2);
+        (entries[1], heads[usize::from(START)]) = ((source as u32, 0), 1);
         let (mut filled, mut now) = (1u64 << START, START);
         while filled != 0 {
             now += filled.rotate_right(u32::from(now)).trailing_zeros() as u16;
-            if now > distances[goal].saturating_add(slack).min(UNREACHED - BUCKETS as u16) {
+            if now > distances[goal].saturating_add(slack).min(FARTHEST) {
                 break;
             }
             let bucket = usize::from(now) % BUCKETS;
-            let mut entry = std::mem::take(&mut heads[bucket]);
-            filled &= !(1 << bucket);
-            while entry != 0 {
-                let (corner, next) = entries[entry as usize];
-                let corner = corner as usize;
-                entry = next;
-                if distances[corner] != now {
-                    continue;
-                }
-                for heading in 0..4 {
-                    let (weight, next) =
-                        (self.weight(corner, heading), step(corner, heading, self.stride));
-                    if (usize::from(weight) < BUCKETS)
-                        & (now.wrapping_add(weight) < distances[next])
-                    {
-                        distances[next] = now + weight;
-                        let bucket = usize::from(now + weight) % BUCKETS;
-                        entries.push((next as u32, heads[bucket]));
-                        heads[bucket] = entries.len() as u32 - 1;
-                        filled |= 1 << bucket;
-                    }
-                }
+            let (corner, next) = entries[heads[bucket] as usize];
+            heads[bucket] = next;
+            filled ^= u64::from(next == 0) << bucket;
+            let corner = corner as usize;
+            if distances[corner] != now {
+                continue;
+            }
+            let pair = |at: usize| {
+                self.costs[at..at + 2].first_chunk().copied().unwrap_or([0; 2]).map(u16::from)
+            };
+            let ([north_west, north_east], [south_west, south_east]) =
+                (pair(corner), pair(corner + stride));
+            let steps = [
+                (corner + 1, north_east + south_east),
+                (corner + stride, south_west + south_east),
+                (corner - 1, north_west + south_west),
+                (corner - stride, north_west + north_east),
+            ];
+            // Whether a step improves is a coin toss, so every store is made either way.
+            for (next, weight) in steps {
+                let (known, offered) = (distances[next], now + weight);
+                let improves = (usize::from(weight) < BUCKETS) & (offered < known);
+                let bucket = usize::from(offered) % BUCKETS;
+                distances[next] = select_unpredictable(improves, offered, known);
+                entries[count as usize] = (next as u32, heads[bucket]);
+                heads[bucket] = select_unpredictable(improves, count, heads[bucket]);
+                filled |= u64::from(improves) << bucket;
+                count += u32::from(improves);
             }
         }
     }

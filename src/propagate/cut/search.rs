@@ -10,9 +10,9 @@ use super::paths::{Extent, Queue, START, UNREACHED, Window};
 use crate::partition::{Flip, Partition, Region};
 
 /// How much dearer than now one of a junction's paths may get, for the others to get cheaper.
-const SLACK: f32 = 40.0;
+const SLACK: f32 = 16.0;
 /// The far end of a path is worth another look if the path changed within this many steps of it.
-const NEAR_END: f32 = 3.0;
+const NEAR_END: f32 = 2.0;
 
 /// What a run of sites propose.
 #[derive(Default)]

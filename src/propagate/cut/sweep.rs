@@ -18,7 +18,7 @@ const CHUNK: usize = 48;
 /// that a step of boundary with no sign of one in the image costs 1.
 pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Vec<f64>, Canceled> {
     let mut energies = vec![band.energy];
-    let mut sites = survey(partition, (6 * band.width).clamp(40, 240));
+    let mut sites = survey(partition, &band.regions, (6 * band.width).clamp(40, 240));
     while !sites.is_empty() && energies.len() <= SWEEPS as usize {
         let mut sweep = Sweep { energy: energies[energies.len() - 1], ..Sweep::default() };
         for class in color(partition, &sites) {

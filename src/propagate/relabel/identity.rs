@@ -2,30 +2,31 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::Graph;
-use super::opinion::Segmentation;
+use super::graph::{Graph, Segmentation};
 use crate::Label;
 
 /// Two regions that share less than this of their union are not the same.
 const LEAST_MATCH: f32 = 0.02;
+/// The weight of a newborn's claim. When a false split heals, the old id must be the one that lasts.
+const JUNIOR: f32 = 0.2;
 
 /// The label of each of the graph's nodes, or none for a newborn. `labels` are those of `predicted`.
 pub fn identify(
     graph: &Graph,
     segments: &Segmentation,
     predicted: &Segmentation,
-    labels: &[Label],
+    (labels, ages): (&[Label], &[f32]),
 ) -> Vec<Option<Label>> {
     let mut shared: FxHashMap<[u32; 2], u32> = FxHashMap::default();
     segments.regions.for_each_overlap(&predicted.regions, |ids, span| {
         *shared.entry(ids).or_default() += span.x.len() as u32;
     });
-    let areas = predicted.regions.areas(predicted.count);
     let mut candidates: Vec<(f32, [u32; 2], f32)> = (shared.into_iter())
         .map(|([node, region], shared)| {
             let shared = shared as f32;
-            let union = graph.area(node) + areas[region as usize] as f32 - shared;
-            (shared / union, [node, region], shared / graph.area(node))
+            let union = graph.area(node) + graph.other_area(region) - shared;
+            let seniority = JUNIOR + (1.0 - JUNIOR) * ages[region as usize];
+            (shared / union * seniority, [node, region], shared / graph.area(node))
         })
         .collect();
     candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

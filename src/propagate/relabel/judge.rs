@@ -1,95 +1,153 @@
-//! Decides whether two fragments have a boundary between them. Learns that from the template.
+//! Decides whether two fragments have a boundary between them. Every weight is in log-odds.
 
-use super::graph::{Edge, Graph, IMAGE_FEATURES};
+use ndarray::{Array2, Zip};
+
+use super::edges::Edge;
+use super::graph::{FEATURES, Graph};
 use super::logistic::{Example, dot, fit};
-use super::opinion::{OPINION_FEATURES, Opinion};
+use crate::evidence::{Strength, squared_distances};
 
-const ALL_FEATURES: usize = IMAGE_FEATURES + OPINION_FEATURES;
-
-/// The weights that hold until a template says otherwise.
-const USUAL_ALONE: [f32; IMAGE_FEATURES] = [0.0, 2.0, 1.0, 0.5, 0.5, 1.0, 0.5, -1.0, 0.0];
-const USUAL_ADVISED: [f32; ALL_FEATURES] =
-    [0.5, 2.0, 1.0, 0.5, 0.5, 1.0, 0.5, -1.0, 0.0, -3.0, 3.0, 3.0, -2.0];
+/// The weights of the image's features until a template says otherwise, and how firmly they hold.
+const USUAL: [f32; FEATURES] = [-0.5, 2.5, 1.0, 0.5, 0.5, 0.5, 0.5, -0.5, 0.0, -1.0, -0.5];
 const PRECISION: f32 = 3.0;
-/// The slice before counts for more than the one after, which was segmented with no help.
-const BEFORE: f32 = 1.0;
-const AFTER: f32 = 0.7;
-const BIAS: f32 = 0.0;
-const OWN_BIAS: f32 = 0.0;
-const MOST_EXAMPLES: usize = 8000;
+const MOST_EXAMPLES: usize = 4000;
 
-/// Two logistic models: one of the image alone, and one of the image and another slice's opinion.
+/// A scratch can look as good as any boundary, and a boundary can be invisible, so the image alone
+/// never says more than this for one or against one.
+const BEST_LOOK: f32 = 4.0;
+const WORST_LOOK: f32 = 6.0;
+
+const BIAS: f32 = -0.3;
+/// For a boundary where one is predicted, and against it for each step away on a scale of `NEAR` pixels.
+const PREDICTED: f32 = 1.5;
+const REMOTE: f32 = -1.5;
+const NEAR: f32 = 3.0;
+const FAR: usize = 14;
+/// For a boundary that shows on the next slice too, or against one that does not.
+const ECHO: f32 = 6.0;
+const MIDDLE: f32 = 0.5;
+/// Against a boundary within one predicted region, the more so around an island or a large part.
+const TOGETHER: f32 = -3.0;
+const ISLAND: f32 = -2.0;
+const SPLIT: f32 = 0.0;
+/// For a boundary between two predicted regions, the more so if they are large, and if they are old.
+const APART: f32 = 1.0;
+const LARGE_APART: f32 = 2.5;
+const OLD_APART: f32 = 4.0;
+const BETTER_JOINED: f32 = -1.0;
+const WIGGLE: f32 = -6.0;
+const FLOOR: f32 = 0.3;
+const FULL: f32 = 0.7;
+const BLIND: f32 = 0.0;
+
+/// Advice is stored in steps of this many log-odds.
+const ADVICE_STEP: f32 = 0.1;
+
+/// What the slices before and after say about this one.
+pub struct Advice {
+    /// For or against a boundary at each pixel.
+    pub map: Array2<i8>,
+    /// From 0 to 1: how much alike the slices are.
+    trust: f32,
+    blind: f32,
+}
+
+/// A logistic model of what the image says about a boundary.
 #[derive(Clone, Debug)]
 pub struct Judge {
-    alone: [f32; IMAGE_FEATURES],
-    advised: [f32; ALL_FEATURES],
+    weights: [f32; FEATURES],
 }
 
 impl Default for Judge {
     fn default() -> Self {
-        Self { alone: USUAL_ALONE, advised: USUAL_ADVISED }
+        Self { weights: USUAL }
+    }
+}
+
+impl Advice {
+    /// `outline` marks the predicted boundaries. `nearby` is this slice's widened strength, and
+    /// `echo` the next slice's, in this one's frame.
+    pub fn new(outline: &Strength, nearby: &Strength, echo: Option<&Strength>) -> Self {
+        let (mut on, mut count, mut all) = (0u64, 0u64, 0u64);
+        for (marks, values) in outline.rows().into_iter().zip(nearby.rows()).step_by(3) {
+            let sums =
+                Zip::from(marks).and(values).fold([0u32; 3], |[on, count, all], &mark, &value| {
+                    [
+                        on + u32::from(mark & value),
+                        count + u32::from(mark & 1),
+                        all + u32::from(value),
+                    ]
+                });
+            (on, count, all) =
+                (on + u64::from(sums[0]), count + u64::from(sums[1]), all + u64::from(sums[2]));
+        }
+        // How strongly a true boundary shows on a neighboring slice, and how strongly any line does.
+        let hit = on as f32 / (255 * count.max(1)) as f32;
+        let chance = all as f32 / (255 * outline.nrows().div_ceil(3) * outline.ncols()) as f32;
+        let alike = ((hit - chance) / (1.0 - chance).max(0.01)).max(0.0);
+        let trust = (alike / FULL).clamp(FLOOR, 1.0);
+
+        let steps = |log_odds: f32| (log_odds / ADVICE_STEP).round().clamp(-63.0, 63.0) as i8;
+        let remoteness: [i8; 256] = std::array::from_fn(|squared| {
+            steps(
+                trust
+                    * (PREDICTED
+                        + REMOTE * (1.0 + (squared.min(FAR * FAR) as f32).sqrt() / NEAR).ln()),
+            )
+        });
+        let mut map = squared_distances(outline, FAR)
+            .mapv(|squared| remoteness[usize::from(squared).min(255)]);
+        if let Some(echo) = echo {
+            let middle = chance + MIDDLE * (hit - chance);
+            let echoes: [i8; 256] =
+                std::array::from_fn(|echo| steps(trust * ECHO * (echo as f32 / 255.0 - middle)));
+            map.zip_mut_with(echo, |advice, &echo| *advice += echoes[usize::from(echo)]);
+        }
+        Self { map, trust, blind: if echo.is_some() { 0.0 } else { BLIND } }
     }
 }
 
 impl Judge {
-    /// Learns from a graph whose only opinion is the truth.
-    pub fn learn_alone(&mut self, graph: Graph) {
-        let examples = examples(graph, |graph, edge| graph.features(edge), &self.alone);
-        self.alone = fit(&examples, USUAL_ALONE, PRECISION);
-    }
-
-    /// Learns from a graph whose opinions are the truth and a neighboring slice's.
-    pub fn learn_advised(&mut self, graph: Graph) {
-        let features = |graph: &Graph, edge: &Edge| {
-            let (seen, told) =
-                (graph.features(edge), graph.opinions[1].features(edge.ends.0, edge.ends.1));
-            std::array::from_fn(
-                |i| if i < IMAGE_FEATURES { seen[i] } else { told[i - IMAGE_FEATURES] },
-            )
-        };
-        self.advised = fit(&examples(graph, features, &self.advised), USUAL_ADVISED, PRECISION);
-    }
-
-    /// Joins what the image and the graph's opinions, of the slices before and after, do not keep apart.
-    pub fn agglomerate(&self, graph: &mut Graph) {
-        // Each opinion adds what it changes in the verdict, as independent witnesses would.
-        let trusts = &[BEFORE, AFTER][..graph.opinions.len()];
-        let trust: f32 = trusts.iter().sum();
-        let mut seen: [f32; IMAGE_FEATURES] =
-            std::array::from_fn(|i| self.alone[i] + trust * (self.advised[i] - self.alone[i]));
-        seen[0] += if trusts.is_empty() { OWN_BIAS } else { BIAS };
+    /// Learns from a graph whose other map is the truth.
+    pub fn learn(mut graph: Graph) -> Self {
+        let mut examples: Vec<Example<FEATURES>> = Vec::new();
+        // The examples are the edges met while joining the fragments as the truth has them.
         graph.agglomerate(|graph, edge| {
-            let told = |(opinion, trust): (&Opinion, &f32)| {
-                trust
-                    * dot(
-                        &self.advised[IMAGE_FEATURES..],
-                        &opinion.features(edge.ends.0, edge.ends.1),
-                    )
-            };
-            dot(&seen, &graph.features(edge))
-                + graph.opinions.iter().zip(trusts).map(told).sum::<f32>()
+            let [(a, is_a_pure), (b, is_b_pure)] = [edge.ends.0, edge.ends.1].map(|node| {
+                let (region, shared) = graph.best_overlap(node);
+                (region, shared as f32 > 0.6 * graph.area(node))
+            });
+            let features = graph.features(edge);
+            if is_a_pure && is_b_pure {
+                examples.push((features, a != b));
+            }
+            if a == b { dot(&USUAL, &features).min(-0.01) } else { 1.0 }
+        });
+        let step = examples.len().div_ceil(MOST_EXAMPLES).max(1);
+        let examples: Vec<_> = examples.into_iter().step_by(step).collect();
+        Self { weights: fit(&examples, USUAL, PRECISION) }
+    }
+
+    /// The log-odds of a boundary from the image alone.
+    #[inline]
+    pub fn look(&self, graph: &Graph, edge: &Edge) -> f32 {
+        let log_odds = dot(&self.weights, &graph.features(edge));
+        let limit = if log_odds > 0.0 { BEST_LOOK } else { WORST_LOOK };
+        log_odds / (1.0 + (log_odds / limit).powi(2)).sqrt()
+    }
+
+    /// Joins the fragments of a graph whose other map is the prediction. `ages` run from 0 for a
+    /// region that has just been born to 1 for one that the user drew, or that has lasted.
+    pub fn agglomerate(&self, graph: &mut Graph, advice: &Advice, ages: &[f32]) {
+        graph.agglomerate(|graph, edge| {
+            let relation = graph.relation(edge);
+            let [a, b] = relation.regions.map(|region| ages[region as usize]);
+            let born = TOGETHER + ISLAND * (graph.enclosure(edge) - 0.3) + SPLIT * relation.size;
+            let lasts = APART + LARGE_APART * relation.size + OLD_APART * a.min(b);
+            let predicted =
+                relation.together * born + relation.apart * lasts + relation.gain * BETTER_JOINED;
+            let seen = BIAS + advice.blind + self.look(graph, edge) + WIGGLE * edge.wiggle();
+            seen + advice.trust * predicted + ADVICE_STEP * edge.means()[2]
         });
     }
-}
-
-/// The edges met while joining fragments as the truth has them, in the order that `weights` would.
-fn examples<const N: usize>(
-    mut graph: Graph,
-    features: impl Fn(&Graph, &Edge) -> [f32; N],
-    weights: &[f32; N],
-) -> Vec<Example<N>> {
-    let mut examples = Vec::new();
-    graph.agglomerate(|graph, edge| {
-        let [a, b] = [edge.ends.0, edge.ends.1].map(|node| {
-            let (region, shared) = graph.opinions[0].overlaps[node as usize].largest();
-            (region, shared as f32 > 0.6 * graph.area(node))
-        });
-        let (features, is_boundary) = (features(graph, edge), a.0 != b.0);
-        if a.1 && b.1 {
-            examples.push((features, is_boundary));
-        }
-        if is_boundary { 1.0 } else { dot(weights, &features).min(-0.01) }
-    });
-    let step = examples.len().div_ceil(MOST_EXAMPLES).max(1);
-    examples.into_iter().step_by(step).collect()
 }
