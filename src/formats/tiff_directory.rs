@@ -1,7 +1,7 @@
 //! A TIFF's table of tags, read and written.
 //!
-//! The `tiff` crate has its own, but it refuses text that is not UTF-8, cannot jump to a page, and
-//! writes only to files that can seek.
+//! The `tiff` crate gives the tags their names. Its own reader refuses text that is not UTF-8 and
+//! cannot jump to a page, and its writer needs a file that can seek.
 
 use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};

@@ -11,7 +11,7 @@ use crate::partition::Runs;
 use crate::{Label, LabelMap};
 
 /// The side of a cell, for sections of mean area 1.
-const CELL_PER_GRAIN: f32 = 1.17;
+const CELL_PER_GRAIN: f32 = 1.22;
 /// How far from its center a grain can reach, in cells, with the warp included.
 const REACH: f32 = 1.5;
 const WAVES: usize = 6;

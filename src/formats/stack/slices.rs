@@ -28,7 +28,11 @@ impl ImageStack {
 
     /// Floats as they are, and 1 to 16 bits over their full range. NaN is missing data.
     pub fn probability(&self, slice: usize) -> Result<Array2<f32>> {
-        let pixels = self.pixels(slice)?;
+        let mut pixels = self.pixels(slice)?;
+        // How a map is shown does not change its probabilities.
+        if pixels.layout.color == Color::WhiteIsZero {
+            pixels.layout.color = Color::Grey;
+        }
         self.file(slice).source.blame(|| {
             let planes = pixels.shown();
             if Pixels::has_color(&planes) {

@@ -7,10 +7,14 @@ use crate::LabelMap;
 use crate::formats::read::Pixels;
 use crate::partition::Runs;
 
-/// With fewer blended pixels than this, a few thin segments could explain them.
-const LEAST_BLENDS: usize = 40;
-/// Blended pixels for each pair of unlike neighbors. Anti-aliasing gives 0.3 or more.
-const BLEND_SHARE: f64 = 0.15;
+/// The blended pixels that a few thin segments could explain.
+const CHANCE_BLENDS: f64 = 40.0;
+/// Blended pixels for each pair of unlike neighbors. Anti-aliasing gives 0.4 or more, and true
+/// labels under 0.1.
+const BLEND_SHARE: f64 = 0.2;
+
+/// With more shades than this, a photograph repeats few of them.
+const MANY_SHADES: usize = 500;
 
 /// Whether many pixels hold a value between those on either side, in a picture where that cannot
 /// be put down to segments one pixel wide.
@@ -26,8 +30,7 @@ pub(super) fn is_blended(pixels: &Pixels, map: &LabelMap) -> bool {
             slivers += u32::from((a != b) & (b != c) & (a != c));
         });
     }
-    let is_many =
-        |count: usize| count >= LEAST_BLENDS && count as f64 > BLEND_SHARE * f64::from(changes);
+    let is_many = |count: usize| count as f64 > CHANCE_BLENDS + BLEND_SHARE * f64::from(changes);
     if !is_many(slivers as usize) {
         return false;
     }
@@ -46,7 +49,8 @@ pub(super) fn is_blended(pixels: &Pixels, map: &LabelMap) -> bool {
     let is_smooth = steps / pairs < 0.7 * f64::from(shade.std(0.0));
     // A label has a few pieces, and a blend or a shade of grey turns up all over.
     let (_, ids) = Runs::new(map.view()).pieces();
-    let is_scattered = ids.len() > 4 * ids.iter().collect::<FxHashSet<_>>().len();
+    let values = ids.iter().collect::<FxHashSet<_>>().len();
+    let is_scattered = ids.len() > 4 * values || (ids.len() > values && values > MANY_SHADES);
     is_many(blends) && (has_flat_areas || (is_smooth && is_scattered))
 }
 

@@ -10,45 +10,68 @@ use crate::partition::Runs;
 /// The greatest mean width of the lines in a drawing, and of the zeros in a label map, in pixels.
 const WIDEST_DRAWN: f64 = 10.0;
 const WIDEST_ZEROS: f64 = 3.5;
+/// An enclosed area up to this size is a gap where lines meet, unless segments are about as small.
+const LARGEST_SPECK: usize = 4;
 
 /// Decides, once for the whole image, whether one of the values is lines.
 pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Labels {
-    let as_stored = |labels, warning| Labels { labels, kind: stored, warning };
-    let zeros = map.iter().filter(|&&id| id == 0).count();
-    let Some(&other) = map.iter().find(|&&id| id != 0).filter(|_| zeros > 0) else {
-        return as_stored(map, None);
+    let zeros = map.fold(0, |zeros, &id| zeros + usize::from(id == 0));
+    let other = map.fold(0, |largest, &id| id.max(largest));
+    let verdict = if zeros == 0 || other == 0 {
+        Verdict::AsStored(None)
+    } else if map.iter().all(|&id| id == 0 || id == other) {
+        as_drawing(&map.mapv(|id| (id == 0) == (2 * zeros <= map.len())))
+    } else {
+        as_zero_lines(&map)
     };
-    if map.iter().all(|&id| id == 0 || id == other) {
-        let ink = if 2 * zeros <= map.len() { 0 } else { other };
-        let lines = map.mapv(|id| id == ink);
-        let labels = enclosed(&lines);
-        let is_drawing = line_width(&lines, &labels).is_some_and(|width| {
-            width <= WIDEST_DRAWN && !has_square(&lines, 4 + (6.0 * width) as usize)
-        });
-        if is_drawing {
-            return Labels { labels, kind: TemplateKind::Boundaries, warning: None };
-        }
-        let pieces = Runs::new(map.view()).pieces().1.len();
-        let warning = (pieces > 3).then(|| {
-            format!(
-                "its two values were read as two labels in {pieces} pieces; for a drawing of lines, \
-                 set template_kind=boundaries"
-            )
-        });
-        return as_stored(map, warning);
+    match verdict {
+        Verdict::Lines(labels, kind) => Labels { labels, kind, warning: None },
+        Verdict::AsStored(warning) => Labels { labels: map, kind: stored, warning },
     }
+}
 
-    let lines = map.mapv(|id| id == 0);
-    // Most maps with a 0 have it as a background or as one segment, and need no more work.
-    if has_square(&lines, thick_side(WIDEST_ZEROS)) {
-        return as_stored(map, None);
+enum Verdict {
+    Lines(LabelMap, TemplateKind),
+    /// With a warning if it was a close thing.
+    AsStored(Option<String>),
+}
+
+/// `ink` is the rarer of two values.
+fn as_drawing(ink: &Array2<bool>) -> Verdict {
+    let (lines, labels) = (Lines::new(ink), enclosed(ink));
+    // Wide lines could as well be stripes or a ring, unless they are a sparse network.
+    let share = lines.area as f64 / ink.len() as f64;
+    let is_network = share < 0.35 && labels.iter().any(|&id| id > 4);
+    let widest = if is_network { WIDEST_DRAWN } else { WIDEST_ZEROS };
+    let is_thin = |width: f64| width <= widest && !has_square(ink, 4 + (6.0 * width) as usize);
+    if share < 0.45 && lines.width(&labels).is_some_and(is_thin) {
+        return Verdict::Lines(labels, TemplateKind::Boundaries);
+    }
+    let pieces = lines.runs.pieces().1.len();
+    Verdict::AsStored((pieces > 3).then(|| {
+        format!(
+            "its two values were read as two labels in {pieces} pieces; for a drawing of lines, \
+             set template_kind=boundaries"
+        )
+    }))
+}
+
+fn as_zero_lines(map: &LabelMap) -> Verdict {
+    let zeros = map.mapv(|id| id == 0);
+    let lines = Lines::new(&zeros);
+    // A plain background has too little outline to be worth filling in.
+    if lines.area as f64 > WIDEST_ZEROS * lines.outline as f64 {
+        return Verdict::AsStored(None);
     }
     let labels = without_zeros(map.clone());
-    match line_width(&lines, &labels).filter(|&width| width <= WIDEST_ZEROS) {
-        Some(width) if !has_square(&lines, thick_side(width)) => {
-            Labels { labels, kind: TemplateKind::ZeroLines, warning: None }
-        }
-        _ => as_stored(map, None),
+    match lines.width(&labels).filter(|&width| width <= WIDEST_ZEROS) {
+        None => Verdict::AsStored(None),
+        Some(width) if has_square(&zeros, thick_side(width)) => Verdict::AsStored(Some(
+            "0 runs between the segments but is thick in places, so it was kept as a background; \
+             if it is only lines, set template_kind=zero_lines"
+                .to_owned(),
+        )),
+        Some(_) => Verdict::Lines(labels, TemplateKind::ZeroLines),
     }
 }
 
@@ -57,22 +80,36 @@ fn thick_side(width: f64) -> usize {
     2 * width.round().max(1.0) as usize + 3
 }
 
-/// The mean width of `lines`, if they are lines at all: most of their outline is there to part two
-/// of the `filled` segments, and most of the segments' boundaries lie in them.
-fn line_width(lines: &Array2<bool>, filled: &LabelMap) -> Option<f64> {
-    let flat = lines.as_slice().expect("standard layout");
-    let (mut boundary, mut covered, mut outline) = (0, 0, 0);
-    Runs::new(filled.view()).for_each_border(|border| {
-        boundary += border.span.x.len();
-        let pixels = border.span.indices(lines.ncols());
-        covered += pixels.filter(|&at| flat[at] || flat[at + border.offset]).count();
-    });
-    Runs::new(lines.mapv(u32::from).view())
-        .for_each_border(|border| outline += border.span.x.len());
-    let area = flat.iter().filter(|&&line| line).count();
-    // A line has an outline on each side, so a perfect one has `outline == 2 * covered`.
-    (covered > 0 && 4 * covered >= outline && 2 * covered > boundary)
-        .then(|| area as f64 / covered as f64)
+/// Pixels that may be lines.
+struct Lines<'a> {
+    mask: &'a Array2<bool>,
+    runs: Runs,
+    area: usize,
+    /// In pixel sides.
+    outline: usize,
+}
+
+impl<'a> Lines<'a> {
+    fn new(mask: &'a Array2<bool>) -> Self {
+        let (runs, mut outline) = (Runs::new(mask.mapv(u32::from).view()), 0);
+        runs.for_each_border(|border| outline += border.span.x.len());
+        Self { mask, area: runs.areas(2)[1] as usize, runs, outline }
+    }
+
+    /// Their mean width, if they are lines at all: most of their outline is there to part two of
+    /// the `filled` segments, and most of the segments' boundaries lie in them.
+    fn width(&self, filled: &LabelMap) -> Option<f64> {
+        let mask = self.mask.as_slice().expect("standard layout");
+        let (mut boundary, mut covered) = (0, 0);
+        Runs::new(filled.view()).for_each_border(|border| {
+            boundary += border.span.x.len();
+            let pixels = border.span.indices(filled.ncols());
+            covered += pixels.filter(|&at| mask[at] || mask[at + border.offset]).count();
+        });
+        // A line has an outline on each side, so a perfect one has `outline == 2 * covered`.
+        (4 * covered >= self.outline && 2 * covered > boundary)
+            .then(|| self.area as f64 / covered as f64)
+    }
 }
 
 fn has_square(mask: &Array2<bool>, side: usize) -> bool {
@@ -100,12 +137,12 @@ pub(super) fn ink(pixels: &Pixels) -> Array2<bool> {
 /// Numbers the areas between `lines` from 1 in raster order, and shares the lines out among them.
 pub(super) fn enclosed(lines: &Array2<bool>) -> LabelMap {
     let (pieces, kinds) = Runs::new(lines.mapv(u32::from).view()).pieces();
-    let mut count = 0;
-    let number = |&is_line: &u32| {
-        count += 1 - is_line;
-        count * (1 - is_line)
+    let speck = LARGEST_SPECK.min(lines.len() / kinds.len() / 25);
+    let mut unused = 1..;
+    let number = |(&is_line, area): (&u32, u32)| {
+        if is_line == 0 && area as usize > speck { unused.next().unwrap_or(0) } else { 0 }
     };
-    let numbers: Vec<u32> = kinds.iter().map(number).collect();
+    let numbers: Vec<u32> = kinds.iter().zip(pieces.areas(kinds.len())).map(number).collect();
     without_zeros(pieces.map(|piece| numbers[piece as usize]).to_array())
 }
 

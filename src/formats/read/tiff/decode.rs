@@ -1,20 +1,19 @@
-//! Decodes a page by showing it to the `tiff` crate under a plain directory.
+//! Puts a page's strips or tiles together.
 //!
-//! Given the real one, the crate refuses palettes and 12-bit samples, inverts WhiteIsZero and
-//! misses the planes of a large ImageJ stack. Told that every page is grey, it gives stored values.
+//! The `tiff` crate's decoder is not used. It refuses palettes and 12-bit samples, inverts
+//! WhiteIsZero, misses the planes of a large ImageJ stack, and fails on many tiles in LZW.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek};
 
 use ndarray::{Axis, Zip};
-use tiff::TiffError;
-use tiff::decoder::Limits;
-use tiff::tags::{Tag, Type};
+use tiff::tags::Tag;
 
-use super::page::{Page, chunk_tags};
-use crate::formats::read::{Color, Decoder, Layout, Number, Pixels, Samples, with_samples};
+use super::chunk::Codec;
+use super::page::Page;
+use crate::formats::read::{Color, Decoder, Layout, Pixels, Samples, with_samples};
 use crate::formats::source::Reader;
-use crate::formats::tiff_directory::{ByteOrder, Dialect, Directory, NewDirectory};
-use crate::formats::{Error, Result, Source};
+use crate::formats::tiff_directory::{ByteOrder, Dialect, Directory};
+use crate::formats::{Result, Source};
 
 pub(super) struct Tiff {
     pub dialect: Dialect,
@@ -34,74 +33,58 @@ impl Decoder for Tiff {
             let skipped = index as u64 * page.size();
             page.offsets.iter_mut().for_each(|offset| *offset += skipped);
         }
-        let jpeg_tables = tags.bytes(Tag::JPEGTables)?;
-        let reversed_bits = tags.number(Tag::FillOrder, 1)? == 2 && !page.layout.lossy;
-
-        let planes = page.layout.samples / page.interleaved();
-        let mut bytes = vec![0; page.size() as usize];
-        for (plane, out) in bytes.chunks_exact_mut(page.size() as usize / planes).enumerate() {
-            let front = plain_front(&page, self.dialect.order, plane, jpeg_tables.clone());
-            let file = Refronted { front, rest: &mut reader, reversed_bits, position: 0 };
-            let decoder = tiff::decoder::Decoder::new(file).map_err(refusal)?;
-            decoder.with_limits(Limits::unlimited()).read_image_bytes(out).map_err(refusal)?;
-        }
-
-        let order = if page.has_machine_samples() { ByteOrder::NATIVE } else { self.dialect.order };
-        let mut samples = arrange(bytes, &page, order)?;
+        let codec = Codec {
+            order: self.dialect.order,
+            jpeg_tables: tags.bytes(Tag::JPEGTables)?.unwrap_or_default(),
+            reversed_bits: tags.number(Tag::FillOrder, 1)? == 2 && !page.layout.lossy,
+            page: &page,
+        };
+        let mut samples = arrange(assemble(&mut reader, &codec)?, &page, self.dialect.order)?;
         if page.ycbcr {
             to_rgb(&mut samples);
         }
-        let color =
-            if layout.color == Color::Grey { Color::Grey } else { page.layout.color.clone() };
-        Ok(Pixels { samples, layout: Layout { color, ..page.layout } })
+        // Each page may have a palette of its own, unless the file's is not used as one.
+        let color = if matches!(layout.color, Color::Palette(_)) {
+            &page.layout.color
+        } else {
+            &layout.color
+        };
+        Ok(Pixels { samples, layout: Layout { color: color.clone(), ..page.layout } })
     }
 }
 
-/// A header and a directory that show one plane of `page` as grey, to be put before the file.
-fn plain_front(
-    page: &Page,
-    order: ByteOrder,
-    plane: usize,
-    jpeg_tables: Option<Vec<u8>>,
-) -> Vec<u8> {
-    let dialect = Dialect { order, word: 8 };
-    let mut tags = NewDirectory::new(dialect);
-    let number = page.layout.number;
-    // Samples of odd sizes pass as rows of bytes. Fax codes count pixels, so single bits stay bits.
-    let as_bytes = !page.has_machine_samples() && number.bits() != 1;
-    let across = |width: usize| if as_bytes { page.row_size(width) } else { width };
-    let mut set = |tag: Tag, value: usize| tags.set(tag, Type::LONG, &[value as u64]);
-    set(Tag::ImageLength, page.layout.dim.0);
-    set(Tag::ImageWidth, across(page.layout.dim.1));
-    match page.tile {
-        Some((height, width)) => {
-            set(Tag::TileLength, height);
-            set(Tag::TileWidth, across(width));
+/// The page's rows, one plane after another.
+fn assemble(reader: &mut Reader, codec: &Codec<'_>) -> Result<Vec<u8>> {
+    let page = codec.page;
+    let ((height, width), (rows, columns)) = (page.layout.dim, page.chunk_dim());
+    let (stride, chunk_stride) = (page.row_size(width), page.row_size(columns));
+    let mut bytes = vec![0; page.size() as usize];
+    let (mut packed, mut tile) = (Vec::new(), Vec::new());
+    let mut chunks = page.offsets.iter().zip(&page.lengths);
+    for band in bytes.chunks_mut(height * stride).flat_map(|plane| plane.chunks_mut(rows * stride))
+    {
+        for (column, (&offset, &length)) in (0..width.div_ceil(columns)).zip(&mut chunks) {
+            let size = band.len() / stride * chunk_stride;
+            // No compression more than doubles its input, whatever length the file claims.
+            let length = length.min(2 * (rows * chunk_stride) as u64 + (1 << 16));
+            let step = offset as i64 - reader.stream_position()? as i64;
+            reader.seek_relative(step)?;
+            packed.clear();
+            reader.by_ref().take(length).read_to_end(&mut packed)?;
+            if columns == width {
+                codec.decode(&mut packed, band)?;
+                continue;
+            }
+            tile.resize(size, 0);
+            codec.decode(&mut packed, &mut tile)?;
+            for (row, part) in band.chunks_mut(stride).zip(tile.chunks(chunk_stride)) {
+                let rest = &mut row[column * chunk_stride..];
+                let count = rest.len().min(chunk_stride);
+                rest[..count].copy_from_slice(&part[..count]);
+            }
         }
-        None => set(Tag::RowsPerStrip, page.rows_per_strip as usize),
     }
-    let mut set = |tag: Tag, value: usize| tags.set(tag, Type::SHORT, &[value as u64]);
-    set(Tag::PhotometricInterpretation, 1);
-    set(Tag::Compression, page.compression.to_u16().into());
-    set(Tag::Predictor, page.predictor as usize);
-    set(Tag::BitsPerSample, if as_bytes { 8 } else { number.bits() });
-    set(Tag::SamplesPerPixel, if as_bytes { 1 } else { page.interleaved() });
-    set(Tag::SampleFormat, if matches!(number, Number::Float(_)) { 3 } else { 1 });
-    if let Some(tables) = jpeg_tables {
-        tags.set_bytes(Tag::JPEGTables, Type::UNDEFINED, tables);
-    }
-
-    let count = page.offsets.len() * page.interleaved() / page.layout.samples;
-    let chunks = plane * count..(plane + 1) * count;
-    let (offsets_tag, lengths_tag) = chunk_tags(page.tile.is_some());
-    tags.set_offsets(lengths_tag, &page.lengths[chunks.clone()]);
-    tags.set_offsets(offsets_tag, &page.offsets[chunks.clone()]);
-    let mut front = dialect.header();
-    let shift = (front.len() + tags.encode(0, 0).len()) as u64;
-    let shifted: Vec<u64> = page.offsets[chunks].iter().map(|offset| offset + shift).collect();
-    tags.set_offsets(offsets_tag, &shifted);
-    front.extend(tags.encode(front.len() as u64, 0));
-    front
+    Ok(bytes)
 }
 
 fn arrange(bytes: Vec<u8>, page: &Page, order: ByteOrder) -> Result<Samples> {
@@ -127,50 +110,4 @@ fn to_rgb(samples: &mut Samples) {
         pixel[1] = (y - 0.344_136 * cb - 0.714_136 * cr) as u8;
         pixel[2] = (y + 1.772 * cb) as u8;
     });
-}
-
-fn refusal(error: TiffError) -> Error {
-    match error {
-        TiffError::IoError(error) if error.raw_os_error().is_some() => error.into(),
-        error => Error::damaged(error),
-    }
-}
-
-/// `front`, then the whole of the real file.
-struct Refronted<'a> {
-    front: Vec<u8>,
-    rest: &'a mut Reader,
-    /// The file fills each byte from its lowest bit.
-    reversed_bits: bool,
-    position: u64,
-}
-
-impl Read for Refronted<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = match self.position.checked_sub(self.front.len() as u64) {
-            None => (&self.front[self.position as usize..]).read(buffer)?,
-            Some(offset) => {
-                let step = offset as i64 - self.rest.stream_position()? as i64;
-                self.rest.seek_relative(step)?;
-                let count = self.rest.read(buffer)?;
-                if self.reversed_bits {
-                    buffer[..count].iter_mut().for_each(|byte| *byte = byte.reverse_bits());
-                }
-                count
-            }
-        };
-        self.position += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for Refronted<'_> {
-    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
-        self.position = match target {
-            SeekFrom::Start(offset) => offset,
-            SeekFrom::Current(step) => self.position.saturating_add_signed(step),
-            SeekFrom::End(_) => return Err(io::ErrorKind::Unsupported.into()),
-        };
-        Ok(self.position)
-    }
 }

@@ -1,6 +1,7 @@
 //! TIFF and BigTIFF: which pages are planes, and what ImageJ, OME and microscopes say about them.
 
 mod axes;
+mod chunk;
 mod decode;
 mod imagej;
 mod microscope;
@@ -42,10 +43,10 @@ pub(super) fn open(source: &Source) -> Result<Header> {
             pages = Page::read(&mut tags, source.len())?.contiguous_planes(source.len());
             tiff.contiguous = true;
         }
-        // A lookup table only tints measured intensities.
-        if matches!(&layout.color, Color::Palette(colors) if colors.iter().any(|c| c[0] != c[1] || c[1] != c[2]))
-        {
-            layout.color = Color::Grey;
+        // A lookup table only tints or inverts measured intensities.
+        if let Color::Palette(colors) = &layout.color {
+            let is_inverted = colors[0] == [u8::MAX; 4] && colors[colors.len() - 1][..3] == [0; 3];
+            layout.color = if is_inverted { Color::WhiteIsZero } else { Color::Grey };
         }
         (imagej.axes(pages)?, imagej.spacing(&mut tags)?.map(|spacing| (spacing, "imagej")))
     } else {

@@ -2,7 +2,6 @@
 
 use tiff::tags::{CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 
-use crate::formats::limits::check_dim;
 use crate::formats::read::{Color, Layout, Number};
 use crate::formats::tiff_directory::Directory;
 use crate::formats::{Error, ErrorKind, Result};
@@ -15,8 +14,8 @@ pub(super) struct Page {
     pub planar: bool,
     pub ycbcr: bool,
     /// `(height, width)`, if the page is in tiles.
-    pub tile: Option<(usize, usize)>,
-    pub rows_per_strip: u64,
+    tile: Option<(usize, usize)>,
+    rows_per_strip: u64,
     /// The place of each strip or tile.
     pub offsets: Vec<u64>,
     pub lengths: Vec<u64>,
@@ -31,11 +30,19 @@ impl Page {
         let tile =
             (tags.number(Tag::TileLength, 0)? as usize, tags.number(Tag::TileWidth, 0)? as usize);
         let tile = (tile != (0, 0)).then_some(tile);
-        tile.map_or(Ok(()), check_dim)?;
-        let (offsets, lengths) = chunk_tags(tile.is_some());
+        tile.map_or(Ok(()), |dim| Layout { dim, ..layout.clone() }.check())?;
+        let (offsets, lengths) = match tile {
+            Some(_) => (Tag::TileOffsets, Tag::TileByteCounts),
+            None => (Tag::StripOffsets, Tag::StripByteCounts),
+        };
+        // Writers leave the tag on pages whose compression has no use for it.
+        let predicted = matches!(
+            compression,
+            CompressionMethod::LZW | CompressionMethod::Deflate | CompressionMethod::OldDeflate
+        );
         let page = Self {
             compression,
-            predictor: tags.number(Tag::Predictor, 1)?,
+            predictor: if predicted { tags.number(Tag::Predictor, 1)? } else { 1 },
             planar: layout.samples > 1 && tags.number(Tag::PlanarConfiguration, 1)? == 2,
             ycbcr: photometric == Some(Photometric::YCbCr),
             tile,
@@ -50,7 +57,7 @@ impl Page {
 
     fn check(&self, file_len: u64) -> Result<()> {
         let (height, width) = self.layout.dim;
-        let (rows, columns) = self.tile.unwrap_or((self.rows_per_strip.max(1) as usize, width));
+        let (rows, columns) = self.chunk_dim();
         let planes = if self.planar { self.layout.samples } else { 1 };
         let chunks = height.div_ceil(rows) * width.div_ceil(columns) * planes;
         if self.offsets.len() != chunks || self.lengths.len() != chunks {
@@ -62,14 +69,22 @@ impl Page {
         if ends.any(|end| end > file_len) || (stored && self.size() > file_len) {
             return Err(Error::damaged("it ends too soon"));
         }
-        if self.predictor != 1 && !self.has_machine_samples() {
-            return Err(unsupported(&format!("a predictor on {} samples", self.layout.number)));
+        let number = self.layout.number;
+        if !matches!((self.predictor, number.bits()), (1, _) | (2 | 3, 8 | 16 | 32 | 64)) {
+            return Err(unsupported(&format!("predictor {} on {number} samples", self.predictor)));
+        }
+        // The standard asks for tiles in steps of 16 pixels, and none needs to dwarf its image.
+        if self.tile.is_some()
+            && (columns % 8 != 0 || rows * columns > 4 * height * width + (1 << 24))
+        {
+            return Err(unsupported(&format!("tiles of {columns} x {rows} pixels")));
         }
         Ok(())
     }
 
-    pub fn has_machine_samples(&self) -> bool {
-        matches!(self.layout.number.bits(), 8 | 16 | 32 | 64)
+    /// The `(height, width)` of a strip or tile.
+    pub fn chunk_dim(&self) -> (usize, usize) {
+        self.tile.unwrap_or((self.rows_per_strip.max(1) as usize, self.layout.dim.1))
     }
 
     /// Samples that lie side by side in a strip or tile.
@@ -93,14 +108,6 @@ impl Page {
             CompressionMethod::None => ((file_len - self.offsets[0]) / self.size()) as usize,
             _ => 1,
         }
-    }
-}
-
-/// The tags of the offsets and of the lengths.
-pub(super) fn chunk_tags(tiled: bool) -> (Tag, Tag) {
-    match tiled {
-        true => (Tag::TileOffsets, Tag::TileByteCounts),
-        false => (Tag::StripOffsets, Tag::StripByteCounts),
     }
 }
 
