@@ -25,6 +25,8 @@ pub struct LocalService {
 pub struct LocalJob {
     pub job: Job,
     pub results: Results,
+    /// The parameters of the results to write.
+    pub wanted: Wanted,
     _local: LocalService,
 }
 
@@ -74,7 +76,8 @@ impl LocalService {
         bar.finish_and_clear();
         job.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         job.error.clone().map_or(Ok(()), Err)?;
-        Ok(LocalJob { job, results: service.results(&owner, &id).await?, _local: self })
+        let results = service.results(&owner, &id).await?;
+        Ok(LocalJob { job, results, wanted: Wanted::default(), _local: self })
     }
 }
 
@@ -118,7 +121,7 @@ impl LocalJob {
         }
         files.into_par_iter().try_for_each(|(output, n, name)| {
             cancel.check()?;
-            let wanted = Wanted { n, ..Wanted::default() };
+            let wanted = Wanted { n, ..self.wanted.clone() };
             write_file(&directory.join(name), |out| {
                 Ok(output.render(&self.results, &wanted, out)?)
             })

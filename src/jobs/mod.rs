@@ -13,6 +13,7 @@ mod janitor;
 mod job;
 mod kind;
 mod limits;
+mod maps;
 mod metrics;
 mod output;
 mod pool;
