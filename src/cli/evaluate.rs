@@ -1,8 +1,70 @@
 //! `ringcut evaluate`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-pub async fn run(_args: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not wired to its engine")
+use super::local::{self, LocalService};
+use crate::jobs::Wanted;
+use crate::jobs::evaluate::{self, EvaluateForm, EvaluateOptions, Evaluation, SliceScores};
+use crate::measure::MeanScores;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The labels to score: a file for each slice, a multi-page TIFF, a 3D .npy or a zip
+    #[arg(long, required = true, num_args = 1.., value_name = "FILES")]
+    labels: Vec<PathBuf>,
+
+    /// The true labels, in the same forms or as text or polygons
+    #[arg(long, required = true, num_args = 1.., value_name = "FILES")]
+    truth: Vec<PathBuf>,
+
+    /// Print every score as JSON, in place of the table
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    options: EvaluateOptions,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let local = LocalService::start().await?;
+    let (labels, truth) = (local.files(&args.labels)?, local.files(&args.truth)?);
+    let form = EvaluateForm { truth, labels, job: None, options: args.options };
+    let job = local.run(|intake| evaluate::prepare(form, intake)).await?;
+    let (output, mut json) =
+        (local::output("scores.json").map_err(anyhow::Error::msg)?, Vec::new());
+    tokio::task::block_in_place(|| output.render(&job.results, &Wanted::default(), &mut json))?;
+    let out = &mut io::stdout().lock();
+    if args.json {
+        out.write_all(&json)?;
+        return Ok(writeln!(out)?);
+    }
+    let Evaluation { mean, slices } = serde_json::from_slice(&json)?;
+    writeln!(out, "slice  precision  recall       F  cardinality  VI (bits)  topology")?;
+    for SliceScores { slice, scores, .. } in slices {
+        write_row(out, &slice.to_string(), &MeanScores::of(&[scores]), 0)?;
+    }
+    Ok(write_row(out, "mean", &mean, 1)?)
+}
+
+/// `decimals` is for the two columns that count.
+fn write_row(
+    out: &mut impl Write,
+    name: &str,
+    row: &MeanScores,
+    decimals: usize,
+) -> io::Result<()> {
+    let MeanScores {
+        precision,
+        recall,
+        f,
+        cardinality_difference: count,
+        variation_of_information: bits,
+        ..
+    } = row;
+    let topology = row.topology_differences;
+    writeln!(
+        out,
+        "{name:>5}{precision:11.4}{recall:8.4}{f:8.4}{count:13.decimals$}{bits:11.4}{topology:10.decimals$}"
+    )
 }

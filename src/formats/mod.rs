@@ -24,7 +24,7 @@ pub use limits::{MAX_PIXELS, MAX_SIDE, MAX_SLICES};
 pub use read::Format;
 pub use source::Source;
 pub use spacing::Spacing;
-pub use stack::{Crop, Frame, ImageStack, Order, StackOptions, StackReading};
+pub use stack::{Crop, Frame, ImageStack, Order, Planes, StackOptions, StackReading, slice_order};
 pub use template::{TemplateKind, TemplateReading, read_scribbles, read_shape, read_template};
 pub use write::{
     display_png, float_npy, float_tiff, grey_png, heat_png, labels_npy, labels_png, labels_tiff,

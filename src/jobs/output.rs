@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
 
 use super::{
-    Code, Description, Result, Results, export, propagate, sample, segment, slices, uncertainty,
+    Code, Description, Result, Results, evaluate, export, propagate, sample, segment, slices,
+    uncertainty,
 };
 
 /// Which of an output's files is asked for.
@@ -55,6 +56,7 @@ impl Output {
                 uncertainty::outputs(),
                 sample::outputs(),
                 segment::outputs(),
+                evaluate::outputs(),
             ];
             lists.into_iter().flatten().collect()
         });

@@ -19,7 +19,7 @@ use rand_distr::{Distribution, StandardNormal};
 
 pub use settings::{Lines, Settings};
 
-use self::grains::Grains;
+use self::grains::{Grains, Lattice};
 use crate::LabelMap;
 
 /// A block of grains. Any slice can be cut from it without the others.
@@ -40,6 +40,11 @@ impl Volume {
     pub fn new(settings: &Settings) -> Self {
         settings.check().expect("valid settings");
         Self { settings: *settings, grains: Grains::new(settings) }
+    }
+
+    /// No grain has an id above this.
+    pub fn largest_id(&self) -> u64 {
+        Lattice::new(&self.settings).cells()
     }
 
     pub fn slice(&self, slice: usize) -> Section {

@@ -13,31 +13,32 @@ pub enum Lines {
 #[cfg_attr(feature = "service", derive(clap::Args))]
 pub struct Settings {
     /// In pixels.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_WIDTH", default_value_t = DEFAULT.width))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.width))]
     pub width: usize,
     /// In pixels.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_HEIGHT", default_value_t = DEFAULT.height))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.height))]
     pub height: usize,
     /// The number of slices.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_SLICES", default_value_t = DEFAULT.slices))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.slices))]
     pub slices: usize,
     /// The square root of a segment's mean area, in pixels.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_GRAIN", default_value_t = DEFAULT.grain))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.grain))]
     pub grain: f32,
     /// The distance between slices, in pixels.
+    // Other commands give `RINGCUT_SPACING` and `RINGCUT_BOUNDARY` other meanings.
     #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_SLICE_SPACING", default_value_t = DEFAULT.spacing))]
     pub spacing: f32,
     /// The standard deviation of the stage's position, in pixels.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_DRIFT", default_value_t = DEFAULT.drift))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.drift))]
     pub drift: f32,
     /// Scales every fault: noise, pits, faint boundaries, scratches and uneven light. 0 is clean.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_NOISE", default_value_t = DEFAULT.noise))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.noise))]
     pub noise: f32,
     /// How boundaries look.
     #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_LINES", value_enum, default_value_t))]
     pub boundary: Lines,
     /// The same seed gives the same stack.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_SEED", default_value_t = DEFAULT.seed))]
+    #[cfg_attr(feature = "service", arg(long, default_value_t = DEFAULT.seed))]
     pub seed: u64,
 }
 

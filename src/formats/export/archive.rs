@@ -21,9 +21,9 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
         zip.start_file(member.file_name(), options).map_err(io::Error::from)?;
         member.write(stack, &mut zip)?;
     }
-    for (name, bytes) in stack.attachments()? {
+    for name in stack.attachments() {
         zip.start_file(name, options).map_err(io::Error::from)?;
-        zip.write_all(&bytes)?;
+        stack.write_attachment(name, &mut zip)?;
     }
     zip.finish().map_err(io::Error::from)?;
     Ok(())

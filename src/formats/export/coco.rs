@@ -44,7 +44,7 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     for slice in 0..stack.slices() {
         let labels = stack.labels(slice)?;
         let (height, width) = labels.dim();
-        images.push(json!({"id": slice + 1, "file_name": stack.image_name(slice), "width": width, "height": height}));
+        images.push(json!({"id": slice + 1, "file_name": stack.image_name(slice)?, "width": width, "height": height}));
         for (label, mask) in masks(&labels) {
             out.write_all(if id == 0 { b"\n" } else { b",\n" })?;
             id += 1;

@@ -22,12 +22,16 @@ pub trait LabelStack: Sync {
 
     fn spacing(&self) -> Option<Spacing>;
 
-    /// The name of the file that the slice's image came in.
-    fn image_name(&self, slice: usize) -> String;
+    /// What the user calls the slice's image.
+    fn image_name(&self, slice: usize) -> Result<String>;
 
-    /// Other files for [`Export::Zip`] to hold, by name.
-    fn attachments(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        Ok(Vec::new())
+    /// The names of other files for [`Export::Zip`] to hold.
+    fn attachments(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    fn write_attachment(&self, _name: &str, _out: &mut dyn Write) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -37,14 +41,10 @@ pub enum Export {
     Npy,
     Vtk,
     Coco,
-    /// A row for each label on each slice.
     Regions,
-    /// A row for each label through the stack.
     Grains,
-    /// A row for each pair of neighbors on each slice.
     Adjacency,
     Summary,
-    /// The TIFF, the tables and the summary.
     Zip,
 }
 
@@ -82,6 +82,22 @@ impl Export {
             Self::Coco | Self::Summary => "application/json",
             Self::Regions | Self::Grains | Self::Adjacency => "text/csv; charset=utf-8",
             Self::Zip => "application/zip",
+        }
+    }
+
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Tiff => {
+                "All labels as a 32-bit multi-page TIFF with spacing, for Fiji and napari"
+            }
+            Self::Npy => "All labels as a NumPy array of (slices, rows, columns)",
+            Self::Vtk => "All labels as VTK cells, for ParaView and DREAM.3D",
+            Self::Coco => "All labels as COCO masks, for CVAT",
+            Self::Regions => "The size, shape and neighbors of each label on each slice",
+            Self::Grains => "The volume, extent and faces of each label through the stack",
+            Self::Adjacency => "Each pair of neighbors on each slice, with their boundary's length",
+            Self::Summary => "The size distribution and, given a spacing, the ASTM E112 grain size",
+            Self::Zip => "The TIFF, the tables, the summary and the settings in one zip",
         }
     }
 

@@ -52,7 +52,7 @@ pub(super) fn regions(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()>
     let mut table = csv::Writer::from_writer(out);
     let pixel = stack.spacing().map(|spacing| [spacing.x, spacing.y]);
     for slice in 0..stack.slices() {
-        let image = as_text(stack.image_name(slice));
+        let image = as_text(stack.image_name(slice)?);
         for segment in Measurements::of(&stack.labels(slice)?).segments {
             let area_um2 = pixel.map(|[x, y]| segment.area as f64 * x * y);
             let row = RegionRow {

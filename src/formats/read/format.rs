@@ -36,7 +36,7 @@ const FOREIGN: [(&[u8], &str); 9] = [
 
 impl Format {
     /// Whatever has no known signature is [`Format::Text`].
-    pub(in crate::formats) fn of(source: &Source) -> Result<Self> {
+    pub fn of(source: &Source) -> Result<Self> {
         source.blame(|| match &source.read(0, 32)?[..] {
             [] => Err(ErrorKind::Empty.because("the file is empty")),
             [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),

@@ -11,11 +11,12 @@ mod slices;
 use std::sync::OnceLock;
 
 pub use frame::Frame;
-pub use options::{Crop, Order, StackOptions};
+pub use options::{Crop, Order, Planes, StackOptions};
+pub use order::slice_order;
 pub use reading::StackReading;
 
 use self::files::Files;
-use self::select::{Place, Purpose};
+use self::select::Place;
 use super::limits::{MAX_SLICES, check_count};
 use super::read::ImageFile;
 use super::{ErrorKind, Result, Source};
@@ -33,29 +34,32 @@ pub struct ImageStack {
 #[derive(Clone, Copy)]
 struct Slice {
     file: usize,
+    /// Among several of its file.
+    number: Option<usize>,
     place: Place,
     origin: (usize, usize),
 }
 
 impl ImageStack {
-    pub fn open(sources: Vec<Source>, options: &StackOptions) -> Result<Self> {
-        Self::open_for(Purpose::Stack, &sources, options)
-    }
-
     /// Opens a file that must hold one image.
     pub fn single(source: Source, options: &StackOptions) -> Result<Self> {
-        let stack = Self::open_for(Purpose::Single, std::slice::from_ref(&source), options)?;
-        if stack.slices() > 1 {
-            let message = format!("it holds {} slices; send one", stack.slices());
-            return Err(ErrorKind::Ambiguous.because(message).in_file(source.name()));
+        let stack = Self::open(vec![source.clone()], options)?;
+        let refusal = |advice: &str| {
+            let message = format!("it holds {} slices; {advice}", stack.slices());
+            ErrorKind::Ambiguous.because(message).in_file(source.name())
+        };
+        if select::color_is_slices(&stack.files[0].header, options) {
+            return Err(
+                refusal("if they are red, green and blue, set planes=color").settled_by("planes")
+            );
         }
-        Ok(stack)
+        if stack.slices() > 1 { Err(refusal("send one")) } else { Ok(stack) }
     }
 
-    fn open_for(purpose: Purpose, sources: &[Source], options: &StackOptions) -> Result<Self> {
+    pub fn open(sources: Vec<Source>, options: &StackOptions) -> Result<Self> {
         let order = options.order.unwrap_or_default();
-        let Files { files, uploads, sorted, mut warnings } = Files::open(sources, order)?;
-        let mut slices = list_slices(&files, &uploads, options, purpose)?;
+        let Files { files, uploads, sorted, mut warnings } = Files::open(&sources, order)?;
+        let mut slices = list_slices(&files, &uploads, options)?;
         if order == Order::Reverse {
             slices.reverse();
         }
@@ -63,10 +67,10 @@ impl ImageStack {
         let (header, name) = (&first.header, first.source.name());
         let whole = common_dim(&files)?;
         warnings.extend(reading::file_warnings(&files));
-        if select::color_is_slices(header, options, purpose) {
+        if options.planes.is_none() && select::color_is_slices(header, options) {
             warnings.push(format!(
                 "{name}: tifffile marks any array of {} planes as RGB, so they were read as slices; \
-                 save a color image with its channels last",
+                 for a color image, set planes=color",
                 header.layout.samples
             ));
         }
@@ -129,6 +133,13 @@ impl ImageStack {
         &self.warnings
     }
 
+    /// The name of a slice's file, with `#` and the slice's number in it if it holds several.
+    pub fn slice_name(&self, slice: usize) -> String {
+        let Slice { file, number, .. } = self.slices[slice];
+        let name = self.files[file].source.name();
+        number.map_or_else(|| name.to_owned(), |number| format!("{name}#{number}"))
+    }
+
     /// The source that a slice came in, counted as given, and its number among that source's slices.
     pub fn origin(&self, slice: usize) -> (usize, usize) {
         self.slices[slice].origin
@@ -139,15 +150,16 @@ fn list_slices(
     files: &[ImageFile],
     uploads: &[usize],
     options: &StackOptions,
-    purpose: Purpose,
 ) -> Result<Vec<Slice>> {
     let mut slices: Vec<Slice> = Vec::new();
     for (file, (image, &upload)) in files.iter().zip(uploads).enumerate() {
-        for place in image.source.blame(|| select::places(&image.header, options, purpose))? {
+        let places = image.source.blame(|| select::places(&image.header, options))?;
+        for (number, &place) in places.iter().enumerate() {
             let before =
                 slices.last().map(|slice| slice.origin).filter(|origin| origin.0 == upload);
             slices.push(Slice {
                 file,
+                number: (places.len() > 1).then_some(number),
                 place,
                 origin: (upload, before.map_or(0, |origin| origin.1 + 1)),
             });

@@ -12,19 +12,22 @@ use crate::formats::Spacing;
 #[cfg_attr(feature = "service", derive(utoipa::ToSchema, clap::Args))]
 pub struct StackOptions {
     /// The order of the slices.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_ORDER"))]
+    #[cfg_attr(feature = "service", arg(long))]
     pub order: Option<Order>,
     /// The channel to use, counted from 0, where the files have several.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_CHANNEL"))]
+    #[cfg_attr(feature = "service", arg(long))]
     pub channel: Option<usize>,
     /// The time point to use, counted from 0, where the files have both depth and time.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_TIME"))]
+    #[cfg_attr(feature = "service", arg(long))]
     pub time: Option<usize>,
+    /// What the planes are in a file that tifffile wrote from an array of three or four.
+    #[cfg_attr(feature = "service", arg(long))]
+    pub planes: Option<Planes>,
     /// The part of each slice to use, as `x,y,width,height`, or `none` to keep a microscope's banner.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_CROP"))]
+    #[cfg_attr(feature = "service", arg(long))]
     pub crop: Option<Crop>,
     /// The pixel size, as `size`, `x,y` or `x,y,z`, in micrometers or followed by a unit.
-    #[cfg_attr(feature = "service", arg(long, env = "RINGCUT_SPACING"))]
+    #[cfg_attr(feature = "service", arg(long))]
     pub spacing: Option<Spacing>,
 }
 
@@ -41,6 +44,17 @@ pub enum Order {
     Name,
     /// The reverse of `auto`.
     Reverse,
+}
+
+/// Unless it is told otherwise, tifffile marks any three or four planes as RGB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(utoipa::ToSchema, clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Planes {
+    /// The default, as for the same array in a .npy file.
+    Slices,
+    /// Red, green and blue.
+    Color,
 }
 
 /// As text it is `x,y,width,height` in pixels, or `none`.

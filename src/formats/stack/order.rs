@@ -14,6 +14,15 @@ pub(super) struct Arrangement {
     pub warnings: Vec<String>,
 }
 
+/// The indices of files in the order that a stack would give them.
+pub fn slice_order(names: &[&str], order: Order) -> Vec<usize> {
+    let mut indices = arrange_uploads(names, order).order;
+    if order == Order::Reverse {
+        indices.reverse();
+    }
+    indices
+}
+
 /// The order of files that were uploaded one by one.
 pub(super) fn arrange_uploads(names: &[&str], order: Order) -> Arrangement {
     let series = Series::of(names);

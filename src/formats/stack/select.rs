@@ -1,6 +1,6 @@
 //! Which of a file's planes are slices.
 
-use super::StackOptions;
+use super::{Planes, StackOptions};
 use crate::formats::read::{Color, Header};
 use crate::formats::{ErrorKind, Result};
 
@@ -12,24 +12,15 @@ pub(super) struct Place {
     pub sample: Option<usize>,
 }
 
-/// Whether the caller wants many slices or one picture.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Stack,
-    Single,
+pub(super) fn color_is_slices(header: &Header, options: &StackOptions) -> bool {
+    header.axes.color_may_be_slices
+        && options.planes != Some(Planes::Color)
+        && options.channel.is_none()
 }
 
-pub(super) fn color_is_slices(header: &Header, options: &StackOptions, purpose: Purpose) -> bool {
-    header.axes.color_may_be_slices && purpose == Purpose::Stack && options.channel.is_none()
-}
-
-pub(super) fn places(
-    header: &Header,
-    options: &StackOptions,
-    purpose: Purpose,
-) -> Result<Vec<Place>> {
+pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<Place>> {
     let Header { axes, layout, .. } = header;
-    if color_is_slices(header, options, purpose) {
+    if color_is_slices(header, options) {
         return Ok((0..layout.samples)
             .map(|sample| Place { page: 0, sample: Some(sample) })
             .collect());

@@ -55,8 +55,12 @@ impl ImageStack {
 
     /// A slice read by the rules for templates.
     pub fn labels(&self, slice: usize) -> Result<LabelMap> {
+        self.labels_as(slice, TemplateKind::Auto)
+    }
+
+    pub fn labels_as(&self, slice: usize, kind: TemplateKind) -> Result<LabelMap> {
         let pixels = self.pixels(slice)?;
-        self.file(slice).source.blame(|| Ok(labels_of(&pixels, TemplateKind::Auto)?.labels))
+        self.file(slice).source.blame(|| Ok(labels_of(&pixels, kind)?.labels))
     }
 
     fn file(&self, slice: usize) -> &ImageFile {

@@ -128,7 +128,7 @@ impl LabelStack for Drawn {
         self.spacing
     }
 
-    fn image_name(&self, number: usize) -> String {
-        format!("sample {number}")
+    fn image_name(&self, number: usize) -> formats::Result<String> {
+        Ok(format!("sample {number}"))
     }
 }
