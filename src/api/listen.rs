@@ -31,6 +31,9 @@ pub async fn serve(
     {
         while connections.try_join_next().is_some() {}
         let _ = socket.set_nodelay(true);
+        // Without it, a client that stops reading would keep its answer in memory for ever.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(settings.stall_timeout));
         let connection =
             http.serve_connection(TokioIo::new(socket), TowerToHyperService::new(router.clone()));
         let stopping = stopping.clone();

@@ -11,7 +11,8 @@ mod synth;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 
 #[derive(Parser)]
 #[command(name = "ringcut", version, about)]
@@ -43,9 +44,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Names each flag's variable after it.
+/// Names each flag's variable after it. A switch's variable takes 1, yes or true.
 fn with_variables(command: clap::Command) -> clap::Command {
     command.mut_subcommands(|command| {
+        let command = command.mut_args(|arg| match arg.get_action() {
+            ArgAction::SetTrue => arg.value_parser(BoolishValueParser::new()),
+            _ => arg,
+        });
         command.mut_args(|arg| match arg.get_long().filter(|_| arg.get_env().is_none()) {
             Some(flag) => {
                 let variable = format!("RINGCUT_{}", flag.to_uppercase().replace('-', "_"));

@@ -43,7 +43,7 @@ impl Attempt {
             never = self.hold_lease(&run) => match never {},
         };
         let status = status.map_or("interrupted", Status::as_str);
-        tracing::info!(status, seconds = started.elapsed().as_secs_f32(), "ended");
+        tracing::info!(status, ms = started.elapsed().as_millis() as u64, "ended");
         self.service.metrics().count_job(run.description().kind, status, started.elapsed());
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -141,7 +142,7 @@ impl Intake {
         stack: formats::Result<ImageStack>,
     ) -> Result<OpenImages> {
         let stack = stack.map_err(|error| Problem::from(error).in_field(field))?;
-        let opened = OpenImages { images, stack, _packs: self.packs.borrow().clone() };
+        let opened = OpenImages { images, stack, packs: self.packs.borrow().clone() };
         let grid = opened.grid();
         let limits = self.service.limits();
         limits
@@ -163,11 +164,9 @@ impl Intake {
     }
 
     /// The images of an earlier job, whose files can then be opened along with the request's.
-    pub fn adopt_images(&self, job: &Results) -> Result<Images> {
-        let images: Images = job.json(IMAGES, 0)?;
-        for file in &images.files {
-            self.packs.borrow_mut().source(file, |pack| job.pack(pack))?;
-        }
+    pub fn adopt_images(&self, job: &Results) -> Result<Arc<OpenImages>> {
+        let images = job.images()?;
+        self.packs.borrow_mut().extend(&images.packs);
         Ok(images)
     }
 }

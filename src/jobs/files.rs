@@ -77,6 +77,10 @@ impl Packs {
         self.0.insert(pack, content);
     }
 
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
     pub fn get(&self, pack: usize) -> Option<Local> {
         self.0.get(&pack).cloned()
     }
@@ -116,7 +120,7 @@ pub struct Images {
 pub struct OpenImages {
     pub images: Images,
     pub(super) stack: ImageStack,
-    pub(super) _packs: Packs,
+    pub(super) packs: Packs,
 }
 
 impl OpenImages {

@@ -33,7 +33,7 @@ pub async fn start(service: &Service) -> store::Result<()> {
         service.store().sweep(if is_shared { settled } else { settled.max(started) }).await
     });
     every(5 * SECOND, service, |service| async move {
-        service.open_stacks().close_idle(MINUTE);
+        service.open_stacks().close_idle(5 * MINUTE);
         service.store().tidy().await
     });
     tokio::spawn(webhooks::deliver(service.clone()));

@@ -185,3 +185,33 @@ impl Dispatcher {
         self.busy.insert(task.id(), busy);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::jobs::{Draft, Grid, Kind, Limits, Outcome, Owner, Submission};
+    use crate::store::{Location, Status};
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_job_that_panics_fails_alone() {
+        let directory = tempfile::tempdir().unwrap();
+        let location = Location::directory(directory.path().into());
+        let service =
+            Service::open(&location, Limits::default(), Default::default()).await.unwrap();
+        let perform: Perform = |run| {
+            let panics: bool = run.plan()?;
+            rayon::join(|| (), || assert!(!panics, "at /a/private/path"));
+            Ok(Outcome::default())
+        };
+        Pool::start_with(&service, Workers::for_one_job(), perform).await.unwrap();
+        for panics in [true, false, true, true, false] {
+            let grid = Grid { slices: 1, height: 1, width: 1, spacing: None };
+            let draft = Draft::new(Kind::Sample, grid, &Outcome::default(), &panics);
+            let submission = Submission::new(Owner::default(), service.upload(0).unwrap());
+            let id = service.submit(submission, |_| draft).await.unwrap();
+            let job = service.wait(&Owner::default(), &id, Duration::from_mins(3)).await.unwrap();
+            assert_eq!(job.status, if panics { Status::Failed } else { Status::Succeeded });
+            assert!(job.error.is_none_or(|error| !error.detail.contains("private")));
+        }
+    }
+}

@@ -1,8 +1,6 @@
 //! Reads what one job has stored. All of it blocks.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
@@ -93,7 +91,7 @@ impl Results {
         let mut packs = Packs::default();
         let source = |file| packs.source(file, |pack| self.pack(pack));
         let sources = images.files.iter().map(source).collect::<Result<_>>()?;
-        Ok(OpenImages { stack: ImageStack::open(sources, &images.options)?, images, _packs: packs })
+        Ok(OpenImages { stack: ImageStack::open(sources, &images.options)?, images, packs })
     }
 
     /// One of the job's files, readable for as long as `self` lives.
@@ -111,9 +109,10 @@ impl Results {
         Ok(())
     }
 
-    pub(super) fn pack(&self, pack: usize) -> Result<Local> {
-        if let Some(lent) = self.service.lent(pack) {
-            return Ok(lent);
+    fn pack(&self, pack: usize) -> Result<Local> {
+        let at_hand = self.service.lent(pack).or_else(|| self.service.open_stacks().pack(pack));
+        if let Some(content) = at_hand {
+            return Ok(content);
         }
         let found = self.service.store().local_artifact(self.id(), PACKS, pack);
         self.service.block_on(found)?.ok_or_else(|| self.absence())
@@ -131,36 +130,5 @@ impl Results {
             }
             Status::Succeeded => Code::NotFound.because("The job has no such result."),
         }
-    }
-}
-
-type Opening = Arc<Mutex<Option<Arc<OpenImages>>>>;
-
-/// The stacks that were used last. A viewer asks for one slice after another, and opening a stack
-/// reads every header, after fetching its files if they are in an S3 store.
-#[derive(Default)]
-pub struct OpenStacks(Mutex<VecDeque<(String, Instant, Opening)>>);
-
-impl OpenStacks {
-    const KEPT: usize = 8;
-
-    fn get(&self, job: &str, open: impl FnOnce() -> Result<OpenImages>) -> Result<Arc<OpenImages>> {
-        let opening = {
-            let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let place = recent.iter().position(|(id, ..)| id == job);
-            let opening = place.and_then(|place| recent.remove(place)).map(|entry| entry.2);
-            let opening = opening.unwrap_or_default();
-            recent.push_front((job.to_owned(), Instant::now(), opening.clone()));
-            recent.truncate(Self::KEPT);
-            opening
-        };
-        let mut opened = opening.lock().unwrap_or_else(PoisonError::into_inner);
-        let images = opened.take().map_or_else(|| open().map(Arc::new), Ok)?;
-        Ok(opened.insert(images).clone())
-    }
-
-    pub fn close_idle(&self, idle: Duration) {
-        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        recent.retain(|(_, used, _)| used.elapsed() < idle);
     }
 }

@@ -32,8 +32,8 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
         return Err(Code::MissingField.because(detail).in_field("template"));
     }
 
-    let mut all = intake.adopt_images(&parent)?;
-    let old = intake.images("images", all.files.clone(), all.options.clone())?;
+    let old = intake.adopt_images(&parent)?;
+    let mut all = old.images.clone();
     all.files.extend(form.images);
     let images = intake.images("images", all.files, all.options)?;
     if images.dim() != old.dim() || (0..old_slices).any(|n| images.origin(n) != old.origin(n)) {

@@ -9,15 +9,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::files::Packs;
+use super::memory::RequestMemory;
 use super::metrics::Metrics;
-use super::results::OpenStacks;
+use super::open_stacks::OpenStacks;
 use super::{Code, Grid, InputFile, Job, Limits, Record, Result, Results, Upload, Webhooks};
 use crate::store::{self, Filter, Local, Location, Store};
-
-/// What reading a template or drawing an overlay holds for each pixel.
-const REQUEST_BYTES_A_PIXEL: u64 = 32;
-/// Requests that hold memory also hold a blocking thread, and must leave some for the store.
-const REQUESTS_AT_ONCE: u32 = 128;
 
 /// Whose jobs a caller sees. Without API keys, everyone is the default owner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,8 +29,7 @@ struct Shared {
     metrics: Metrics,
     runtime: Handle,
     stopping: CancellationToken,
-    /// In MiB.
-    request_memory: Arc<Semaphore>,
+    request_memory: RequestMemory,
     intakes: Semaphore,
     open_stacks: OpenStacks,
     lent: Mutex<Packs>,
@@ -48,9 +43,7 @@ impl Service {
     ) -> anyhow::Result<Self> {
         Ok(Self(Arc::new(Shared {
             store: Store::open(location).await?,
-            request_memory: Arc::new(Semaphore::new(
-                mebibytes(limits.memory_for_requests()) as usize
-            )),
+            request_memory: RequestMemory::new(limits.memory_for_requests()),
             limits,
             webhooks,
             metrics: Metrics::default(),
@@ -115,10 +108,7 @@ impl Service {
 
     /// Waits for the memory to handle one slice of this size outside a job.
     pub async fn reserve(&self, grid: Grid) -> OwnedSemaphorePermit {
-        let all = mebibytes(self.limits().memory_for_requests());
-        let needed = mebibytes(REQUEST_BYTES_A_PIXEL * grid.pixels() + (8 << 20));
-        let share = needed.clamp(all / REQUESTS_AT_ONCE, all);
-        self.0.request_memory.clone().acquire_many_owned(share).await.expect("it is never closed")
+        self.0.request_memory.reserve(grid).await
     }
 
     pub async fn record(&self, owner: &Owner, id: &str) -> Result<Record> {
@@ -163,8 +153,4 @@ impl Service {
         self.record(owner, id).await?;
         Ok(self.store().delete(id).await?)
     }
-}
-
-fn mebibytes(bytes: u64) -> u32 {
-    (bytes >> 20).clamp(1, u32::MAX.into()) as u32
 }

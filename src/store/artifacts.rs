@@ -7,6 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use super::blobs::check_room;
 use super::database::{Transaction, placeholders};
 use super::{Local, Result, Store, new_id};
 
@@ -108,6 +109,10 @@ impl Store {
 
     /// Writes the large blobs, each under a new id: no writer can touch another's.
     pub(super) async fn stage(&self, artifacts: Vec<Artifact>) -> Result<Vec<Staged>> {
+        let size: usize = artifacts.iter().map(|artifact| artifact.content.len()).sum();
+        if size > 0 && !self.blobs.is_remote() {
+            check_room(&self.blobs.directory, size as u64)?;
+        }
         stream::iter(artifacts)
             .map(|Artifact { name, part, content }| async move {
                 let blob = new_id();

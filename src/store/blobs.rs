@@ -17,7 +17,10 @@ use tempfile::{NamedTempFile, TempPath};
 use tokio::io::AsyncWriteExt;
 
 use super::scratch::Scratch;
-use super::{Location, Result};
+use super::{Error, Location, Result};
+
+/// Nothing takes this much of the disk, since even deleting a job writes to the database.
+const SPARE: u64 = 32 << 20;
 
 /// A blob that can be read at any offset without waiting for a network.
 #[derive(Clone)]
@@ -122,4 +125,9 @@ impl Blobs {
             }
         }
     }
+}
+
+pub fn check_room(directory: &std::path::Path, size: u64) -> Result<()> {
+    let has_room = fs4::available_space(directory)? >= size.saturating_add(SPARE);
+    if has_room { Ok(()) } else { Err(Error::NoRoom) }
 }

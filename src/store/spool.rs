@@ -8,10 +8,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tempfile::TempPath;
 
-use super::{Error, Local, Result, Store, new_id};
+use super::blobs::check_room;
+use super::{Local, Result, Store, new_id};
 
-/// New jobs leave this much of the disk for the results of accepted ones.
-const SPARE_DISK: u64 = 64 << 20;
+/// New jobs leave this much more of the disk, for the results of accepted ones.
+const SPARE_FOR_RESULTS: u64 = 32 << 20;
 const WRITE_SIZE: usize = 512 << 10;
 
 /// Dropped before its job is stored, it leaves nothing behind.
@@ -67,10 +68,7 @@ impl Spool {
     }
 
     fn check_room(&self, size: u64) -> Result<()> {
-        if fs4::available_space(&self.directory)? < size.saturating_add(SPARE_DISK) {
-            return Err(Error::NoRoom);
-        }
-        Ok(())
+        check_room(&self.directory, size.saturating_add(SPARE_FOR_RESULTS))
     }
 
     async fn write_pending(&mut self) -> Result<()> {
