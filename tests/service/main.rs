@@ -5,11 +5,20 @@
 
 mod support;
 
+mod access;
+mod cli;
+mod cluster;
+mod downloads;
 mod evaluate;
 mod exports;
+mod jobs;
 mod label_studio;
 mod openapi;
 mod page;
 mod propagate;
+mod recovery;
+mod refusals;
+mod revise;
 mod sample;
 mod segment;
+mod webhooks;

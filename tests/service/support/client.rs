@@ -154,4 +154,27 @@ impl Server {
     pub fn result(&self, job: &Value, path: &str) -> Reply {
         self.get(&format!("/v1/jobs/{}/{path}", id(job)))
     }
+
+    /// Waits until the job runs and has saved at least this many slices.
+    pub fn reached(&self, job: &Value, slices: u64) -> Value {
+        eventually("the job is under way", || {
+            let job = self.job(job);
+            assert!(job["finished_at"].is_null(), "it ended too soon: {job:.500}");
+            let done = job["progress"]["done"].as_u64().unwrap();
+            (job["status"] == "running" && done >= slices).then_some(job)
+        })
+    }
+
+    /// The labels, reports and events of a propagate job.
+    pub fn everything(&self, job: &Value) -> [Vec<u8>; 3] {
+        ["labels.npy", "slices.json", "events.json"].map(|path| self.result(job, path).ok())
+    }
+
+    pub fn cancel(&self, job: &Value) -> Reply {
+        self.request("POST", &format!("/v1/jobs/{}/cancel", id(job)), &[], &[])
+    }
+
+    pub fn delete(&self, job: &Value) -> Reply {
+        self.request("DELETE", &format!("/v1/jobs/{}", id(job)), &[], &[])
+    }
 }

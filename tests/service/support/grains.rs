@@ -30,7 +30,17 @@ impl Grains {
 
     /// A propagate job over all slices, with the first one's truth as its template.
     pub fn form(&self) -> Form {
-        self.with_images(self.with_template(Form::new(), 0), 0..self.images.len())
+        self.long_form(self.images.len())
+    }
+
+    /// The same over any number of slices.
+    pub fn long_form(&self, slices: usize) -> Form {
+        self.with_images(self.with_template(Form::new(), 0), 0..slices)
+    }
+
+    /// A job that is too costly for the worker of small jobs, and runs for longer than a test waits.
+    pub fn endless() -> Form {
+        Self::new(3).long_form(2000)
     }
 
     pub fn with_template(&self, form: Form, slice: usize) -> Form {

@@ -1,0 +1,118 @@
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crate::support::{Grains, Storage, eventually, read_labels};
+
+#[cfg(unix)]
+#[test]
+fn a_job_outlives_kill_9_and_sigterm_and_resumes_to_the_same_bytes() {
+    let (storage, form) = (Storage::new(), Grains::new(6).long_form(800));
+    let flags = ["--lease", "2s", "--drain", "0s", "--threads", "1"];
+    let job = storage.serve(&["--workers", "0"]).enqueue("propagate", &form);
+
+    let server = storage.serve(&flags);
+    server.reached(&job, 2);
+    assert!(server.terminate().success());
+    let idle = storage.serve(&["--workers", "0"]).job(&job);
+    assert_eq!(idle["status"], "queued");
+    let done = idle["progress"]["done"].as_u64().unwrap();
+    storage.serve(&flags).reached(&job, done + 1);
+
+    let server = storage.serve(&[]);
+    let job = server.succeeded(&job);
+    assert!(job["result"]["reused"].as_u64().unwrap() > done);
+    assert!(server.everything(&job) == server.everything(&server.run("propagate", &form)));
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_lets_a_running_job_finish() {
+    let storage = Storage::new();
+    let server = storage.serve(&["--drain", "170s"]);
+    let job = server.enqueue("propagate", &Grains::new(6).long_form(30));
+    eventually("it starts", || server.job(&job)["started_at"].as_str().map(drop));
+    assert!(server.terminate().success());
+    assert_eq!(storage.serve(&["--workers", "0"]).job(&job)["status"], "succeeded");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_job_that_keeps_killing_its_worker_fails_alone() {
+    let (storage, form) = (Storage::sqlite(), Grains::new(3).long_form(40));
+    let server = storage.serve(&["--workers", "0"]);
+    let [poison, bystander] = [(); 2].map(|()| server.enqueue("propagate", &form));
+    drop(server);
+    // With a pipe in place of its files, a job is stuck at its start until the process dies.
+    let mut files = storage.blobs();
+    files.sort();
+    let content = std::fs::read(&files[1]).unwrap();
+    for file in &files {
+        std::fs::remove_file(file).unwrap();
+        assert!(std::process::Command::new("mkfifo").arg(file).status().unwrap().success());
+    }
+    for _ in 0..2 {
+        let server = storage.serve(&[]);
+        server.reached(&poison, 0);
+        server.reached(&bystander, 0);
+    }
+    std::fs::remove_file(&files[1]).unwrap();
+    std::fs::write(&files[1], content).unwrap();
+    for _ in 0..5 {
+        let server = storage.serve(&[]);
+        server.reached(&poison, 0);
+        assert_eq!(server.job(&bystander)["status"], "queued");
+    }
+    let server = storage.serve(&[]);
+    assert_eq!(server.job(&poison)["error"]["code"], "kept_crashing");
+    server.succeeded(&bystander);
+}
+
+#[test]
+fn abandoned_blobs_are_swept_and_a_lost_one_shows_no_path() {
+    let storage = Storage::sqlite();
+    let job =
+        storage.serve(&["--workers", "0"]).enqueue("propagate", &Grains::new(3).long_form(40));
+    let kept = storage.blobs();
+    for path in [kept[0].with_file_name("0".repeat(32)), kept[0].clone()] {
+        let file = std::fs::File::options().append(true).create(true).open(path).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_hours(1)).unwrap();
+    }
+    let server = storage.serve(&["--workers", "0"]);
+    eventually("the sweep has run", || (storage.blobs() == kept).then_some(()));
+    drop(server);
+
+    std::fs::remove_file(&kept[0]).unwrap();
+    let error = storage.serve(&[]).ended(&job)["error"].clone();
+    assert_eq!(error["code"], "internal_error");
+    assert!(!error.to_string().contains('/'), "{error}");
+}
+
+#[test]
+fn two_processes_cannot_share_a_data_directory() {
+    let storage = Storage::sqlite();
+    let _first = storage.serve(&[]);
+    let second = storage.command("serve", &[]).output().unwrap();
+    assert!(String::from_utf8_lossy(&second.stderr).contains("another ringcut"));
+}
+
+/// Never change the fixture: add one for each release that changes what is stored.
+#[test]
+fn a_data_directory_from_release_0_1_opens() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/service/fixtures/0.1");
+    let storage = Storage::sqlite();
+    let archive = std::fs::File::open(fixture.join("data-dir.zip")).unwrap();
+    zip::ZipArchive::new(archive).unwrap().extract(storage.path()).unwrap();
+    let server = storage.serve(&[]);
+    let job = |name: &str| {
+        server.get(&format!("/v1/jobs?metadata=name:{name}")).json()["jobs"][0].clone()
+    };
+
+    let finished = server.succeeded(&job("finished"));
+    let expected = read_labels(std::fs::read(fixture.join("labels-2.png")).unwrap());
+    assert_eq!(read_labels(server.result(&finished, "slices/2/labels.png").ok()), expected);
+    for job in [finished, server.succeeded(&job("queued"))] {
+        for link in job["links"].as_object().unwrap().values() {
+            server.get(&link.as_str().unwrap().replace("{n}", "0")).expect(200);
+        }
+    }
+}
