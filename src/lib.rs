@@ -5,17 +5,21 @@
 //! 1. [`partition`]: a label map with its region graph, and whether a change keeps topology.
 //! 2. [`evidence`]: from an image to boundary strength, and the motion between slices.
 //! 3. [`propagate`], [`sample`], [`measure`], [`synth`]: the engines. Arrays in, arrays out.
+//!    [`segment`] builds on the first, for clicks and edits.
 //! 4. `formats`: bytes to arrays and back (feature `formats`).
 //! 5. `store`, `jobs`, then `api` and `cli`: the service (feature `service`).
 
 mod cancel;
 mod raster;
+#[cfg(test)]
+mod testing;
 
 pub mod evidence;
 pub mod measure;
 pub mod partition;
 pub mod propagate;
 pub mod sample;
+pub mod segment;
 pub mod synth;
 
 #[cfg(feature = "formats")]

@@ -30,8 +30,18 @@ const SEED: f32 = 1.0;
 const GAIN: f32 = 0.2;
 const DRIFT: f32 = 0.5;
 const H1: f32 = 16.0;
-const H2: f32 = 0.0;
+const HQ: f32 = 6.0;
+const QUICK: f32 = 0.3;
 const STEPS: f32 = 3000.0;
+
+/// How long to learn for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Enough to place boundaries that are known to exist.
+    Quick,
+    /// Enough to tell whether they do.
+    Full,
+}
 
 type Example = ([f32; FEATURES], f32);
 
@@ -50,7 +60,7 @@ impl Detector {
     }
 
     /// Learns what the boundaries of `labels` look like in `image`.
-    pub fn learn(image: &Image, exposure: &Exposure, labels: &Runs) -> Self {
+    pub fn learn(image: &Image, exposure: &Exposure, labels: &Runs, effort: Effort) -> Self {
         let kinds = squared_distances(&outline(labels), 2).mapv(|squared| squared.min(2) as u8);
         let mut counts = [0; 3];
         for kind in [0, 1, 2] {
@@ -60,7 +70,9 @@ impl Detector {
             return Self::plain(Boundary::Auto, image, exposure);
         }
         let mix = line_color(image, exposure, &kinds);
-        let rates = [0, 1, 2].map(|kind| [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
+        let (share, units) = if effort == Effort::Full { (1.0, H1) } else { (QUICK, HQ) };
+        let rates =
+            [0, 1, 2].map(|kind| share * [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
         let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates));
         let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED as u64);
         examples.shuffle(&mut random);
@@ -76,9 +88,7 @@ impl Detector {
                 .collect(),
             targets: examples.each_ref().map(|example| example.1),
         });
-        let hidden: Vec<usize> =
-            [H1 as usize, H2 as usize].into_iter().filter(|&n| n > 0).collect();
-        let network = Network::fit(batches.collect(), &hidden, STEPS as usize);
+        let network = Network::fit(batches.collect(), &[units as usize], (share * STEPS) as usize);
         Self { boundary: polarity(&examples), mix, network: Some(network) }
     }
 }

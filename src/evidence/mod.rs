@@ -11,13 +11,17 @@ mod flow;
 mod learn;
 mod motion;
 mod network;
+mod parallax;
 mod plane;
 mod pyramid;
+mod stereo;
 mod watershed;
 
 pub use detector::{Boundary, Detector, Strength};
 pub use distance::{outline, squared_distances, widened};
 pub use exposure::{Exposure, Flag};
+pub use learn::Effort;
 pub use motion::Motion;
+pub use parallax::parallax;
 pub use pyramid::Pyramid;
 pub use watershed::fragments;

@@ -1,9 +1,13 @@
 //! Where each pixel of a slice was on the slice before.
 
+use std::ops::RangeInclusive;
+
 use ndarray::Array2;
 
 use super::Pyramid;
 use super::flow::Flow;
+use super::stereo::disparities;
+use crate::Image;
 use crate::partition::Runs;
 
 /// Flow is smooth enough to move squares of this side as one.
@@ -13,26 +17,59 @@ const TILE: usize = 8;
 pub struct Motion {
     /// Of the whole image, `[x, y]` in pixels.
     pub shift: [f32; 2],
-    flow: Flow,
+    field: Field,
+}
+
+#[derive(Clone, Debug)]
+enum Field {
+    Smooth(Flow),
+    /// How far to the right each pixel has come.
+    Disparities(Array2<i16>),
 }
 
 impl Motion {
     pub fn still() -> Self {
-        Self { shift: [0.0; 2], flow: Flow::uniform([0.0; 2]) }
+        Self { shift: [0.0; 2], field: Field::Smooth(Flow::uniform([0.0; 2])) }
     }
 
     pub fn between(before: &Pyramid, after: &Pyramid) -> Self {
         let shift = after.shift_from(before);
-        Self { shift, flow: Flow::between(before, after, shift) }
+        Self { shift, field: Field::Smooth(Flow::between(before, after, shift)) }
     }
 
+    /// Between the views of a stereo pair, whose [`parallax`](super::parallax) is `range`.
+    pub fn stereo(
+        [before, after]: [&Image; 2],
+        labels: &Runs,
+        range: RangeInclusive<isize>,
+    ) -> Self {
+        let moves = disparities(before, after, &labels.to_array(), range);
+        let mean = moves.iter().map(|&step| f64::from(step)).sum::<f64>() / moves.len() as f64;
+        Self { shift: [mean as f32, 0.0], field: Field::Disparities(moves) }
+    }
+
+    pub fn is_stereo(&self) -> bool {
+        matches!(self.field, Field::Disparities(_))
+    }
+
+    /// The way back. Exact for a shift, and close for smooth flow.
     pub fn reversed(&self) -> Self {
-        Self { shift: self.shift.map(|step| -step), flow: self.flow.reversed(self.shift) }
+        let shift = self.shift.map(|step| -step);
+        let flow = match &self.field {
+            Field::Smooth(flow) => flow.reversed(self.shift),
+            Field::Disparities(_) => Flow::uniform(shift),
+        };
+        Self { shift, field: Field::Smooth(flow) }
     }
 
     /// The longest move along either axis, in pixels.
     pub fn reach(&self) -> f32 {
-        self.flow.reach()
+        match &self.field {
+            Field::Smooth(flow) => flow.reach(),
+            Field::Disparities(moves) => {
+                moves.fold(0.0, |reach, &step| f32::from(step).abs().max(reach))
+            }
+        }
     }
 
     /// Moves a map of the slice before to where its content is now. The edge fills what comes into view.
@@ -43,6 +80,15 @@ impl Motion {
     /// Goes only that share of the way along each axis.
     pub fn carry_partly<T: Copy>(&self, map: &Array2<T>, shares: [f32; 2]) -> Array2<T> {
         let (height, width) = map.dim();
+        let flow = match &self.field {
+            Field::Smooth(flow) => flow,
+            Field::Disparities(moves) => {
+                return Array2::from_shape_fn(map.dim(), |(y, x)| {
+                    let step = (f32::from(moves[[y, x]]) * shares[0]).round() as isize;
+                    map[[y, x.saturating_add_signed(-step).min(width - 1)]]
+                });
+            }
+        };
         let source = map.as_slice().expect("standard layout");
         let mut carried = Vec::with_capacity(height * width + TILE);
         let mut steps = Vec::new();
@@ -50,7 +96,7 @@ impl Motion {
             if y % TILE == 0 {
                 steps.clear();
                 steps.extend((0..width).step_by(TILE).map(|x| {
-                    let step = self.flow.at((x + TILE / 2) as f32, (y + TILE / 2) as f32);
+                    let step = flow.at((x + TILE / 2) as f32, (y + TILE / 2) as f32);
                     [0, 1].map(|axis| (step[axis] * shares[axis]).round() as isize)
                 }));
             }

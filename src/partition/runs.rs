@@ -1,10 +1,12 @@
 //! A map of ids as horizontal runs, which are some twenty times fewer than its pixels.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Run {
@@ -154,6 +156,33 @@ impl Runs {
         let mut combined = Self::with_capacity_of(self);
         self.for_each_overlap(other, |ids, span| combined.push(choose(ids), span));
         combined
+    }
+
+    /// Gives each piece below that size, but for an id's largest, to the larger neighbor that it touches most.
+    pub fn without_specks(&self, smallest: u32) -> Self {
+        let (pieces, mut ids) = self.pieces();
+        let areas = pieces.areas(ids.len());
+        let mut largest = FxHashMap::default();
+        for (&id, &area) in ids.iter().zip(&areas) {
+            largest.entry(id).and_modify(|most: &mut u32| *most = area.max(*most)).or_insert(area);
+        }
+        let mut contacts: FxHashMap<_, usize> = FxHashMap::default();
+        pieces.for_each_border(|Border { ids: [a, b], span, .. }| {
+            let (small, large) =
+                if (areas[a as usize], a) < (areas[b as usize], b) { (a, b) } else { (b, a) };
+            if areas[small as usize] < smallest.min(largest[&ids[small as usize]]) {
+                *contacts.entry((small, large)).or_default() += span.x.len();
+            }
+        });
+        // Larger specks go first, and each one's longest contact last, so that it has the last word.
+        let mut contacts: Vec<_> = contacts.into_iter().collect();
+        contacts.sort_unstable_by_key(|&((small, large), length)| {
+            (Reverse((areas[small as usize], small)), length, large)
+        });
+        contacts
+            .into_iter()
+            .for_each(|((small, large), _)| ids[small as usize] = ids[large as usize]);
+        pieces.map(|piece| ids[piece as usize])
     }
 
     /// The number of pixels of each id below `count`, which must be all of them.

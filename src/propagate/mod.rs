@@ -24,4 +24,6 @@ pub use report::{Event, EventKind, Renumbering, SliceReport, Summary, worth_chec
 pub use settings::{Settings, Template, Topology};
 pub use stack::{Finished, Stack, Stored};
 
+pub(crate) use view::View;
+
 pub use crate::evidence::{Boundary, Flag};

@@ -2,8 +2,8 @@
 
 use super::relabel::{Graph, Judge, Segmentation};
 use super::view::View;
-use super::{Boundary, Settings, strict};
-use crate::evidence::{Detector, Exposure, Flag, Motion, Pyramid, fragments, outline};
+use super::{Boundary, Settings, Topology, strict};
+use crate::evidence::{Detector, Effort, Exposure, Flag, Motion, Pyramid, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::{Cancel, Canceled, Image};
 
@@ -23,8 +23,10 @@ impl Model {
     /// Learns from a template and its own image, of which it also gives the view.
     pub fn from_template(image: Image, labels: &Runs, settings: Settings) -> (Self, View) {
         let exposure = Exposure::of(&image);
+        let effort =
+            if settings.topology == Topology::Strict { Effort::Quick } else { Effort::Full };
         let detector = match settings.boundary {
-            Boundary::Auto => Detector::learn(&image, &exposure, labels),
+            Boundary::Auto => Detector::learn(&image, &exposure, labels, effort),
             chosen => Detector::plain(chosen, &image, &exposure),
         };
         Self::around(detector, image, exposure)
@@ -56,9 +58,9 @@ impl Model {
 
     /// Learns which fragments belong together.
     pub fn learn_judge(view: &View, labels: &Runs) -> Judge {
-        let (regions, count) = fragments(view.strength(), &[]);
+        let fragments = Segmentation::from(fragments(view.strength(), &[]));
         let truth = Segmentation::of_pieces(labels).0;
-        Judge::learn(Graph::new(&Segmentation { regions, count }, view.evidence(), &truth, None))
+        Judge::learn(Graph::new(&fragments, view.evidence(), &truth, None))
     }
 
     /// Reads a slice's image, and decides whether it can be trusted.

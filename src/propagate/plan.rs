@@ -230,17 +230,8 @@ fn finish_template<S: Stack>(
     let Some(slice) = anchor.slice.filter(|&slice| !job.stack.is_stored(slice)) else {
         return Ok(());
     };
-    let census = Census::of(&anchor.labels, view.strength());
-    let report = SliceReport {
-        slice,
-        template: true,
-        segments: census.segments(),
-        quality: view.quality(&anchor.labels, &census),
-        flag: view.flag,
-        renumbered,
-        next_id: ids.next,
-        ..SliceReport::default()
-    };
+    let report = view.report(slice, &anchor.labels).0;
+    let report = SliceReport { template: true, renumbered, next_id: ids.next, ..report };
     let (labels, strength) = (anchor.labels.to_array(), view.strength().clone());
     job.stack.finish(Finished { labels, report, events, strength })
 }

@@ -14,8 +14,8 @@ use crate::{Cancel, Canceled, Label};
 /// place a fragment's edge where the image has a gap.
 const GUIDE: f32 = 0.15;
 const HINT: f32 = 0.4;
-/// Relabeling leaves boundaries this near their best places.
-const POLISH: f32 = 0.0;
+/// Matching leaves specks smaller than this along boundaries.
+const SPECK: f32 = 12.0;
 /// A region is old once this share of the slice's regions have been born after it.
 const TURNOVER: f32 = 0.3;
 const ELDEST: f32 = 0.5;
@@ -78,23 +78,23 @@ pub fn step(
     let Some(judge) = model.judge.as_ref().filter(|_| !view.is_unreliable) else {
         let mut partition = Partition::from_runs(before);
         strict::predict(&mut partition, motion, cancel)?;
-        let fit = strict::fit(&mut partition, view.strength(), settings.max_shift, cancel)?;
+        // Matching places a boundary better than the image's edges do.
+        let max_shift = settings.max_shift.or(motion.is_stereo().then_some(1));
+        let fit = strict::fit(&mut partition, view.strength(), max_shift, cancel)?;
         return Ok(Stepped { labels: partition.label_runs(), predicted: None, fit });
     };
+    if motion.is_stereo() {
+        let labels = motion.carry(before).without_specks(SPECK as u32);
+        return Ok(Stepped { predicted: Some(motion.carry(before)), labels, fit: Fit::default() });
+    }
     let frame = Frame::of(before);
     let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
     let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
     let mut labels = relabel(&predicted, around, judge, ids);
-    let mut fit = Fit::default();
-    if POLISH > 0.0 {
-        let mut partition = Partition::from_runs(&labels);
-        fit = strict::fit(&mut partition, view.strength(), Some(POLISH as u32), cancel)?;
-        labels = partition.label_runs();
-    }
     if let Some(frame) = frame {
         labels = frame.around(&labels, before);
     }
-    Ok(Stepped { labels, predicted: Some(predicted), fit })
+    Ok(Stepped { labels, predicted: Some(predicted), fit: Fit::default() })
 }
 
 fn relabel(predicted: &Runs, around: Surroundings<'_>, judge: &Judge, ids: &mut Ids) -> Runs {

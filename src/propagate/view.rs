@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::SliceReport;
 use super::events::Census;
 use super::relabel::Evidence;
 use crate::Image;
@@ -55,9 +56,19 @@ impl View {
         }
     }
 
+    /// What can be said of a slice's labels without knowing how they came about.
+    pub fn report(&self, slice: usize, labels: &Runs) -> (SliceReport, Census) {
+        let census = Census::of(labels, self.strength());
+        let (segments, quality) = (census.segments(), self.quality(labels, &census));
+        (
+            SliceReport { slice, segments, quality, flag: self.flag, ..SliceReport::default() },
+            census,
+        )
+    }
+
     /// From 0 to 1: the harmonic mean of how much of the boundaries the image shows, and how much
     /// of what it shows is a boundary.
-    pub fn quality(&self, labels: &Runs, census: &Census) -> f32 {
+    fn quality(&self, labels: &Runs, census: &Census) -> f32 {
         if self.flag == Some(Flag::Blank) {
             return 0.0;
         }

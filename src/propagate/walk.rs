@@ -1,5 +1,7 @@
 //! Carries labels along a run of slices, while other threads read ahead and store what is done.
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -8,9 +10,9 @@ use super::model::Model;
 use super::step::{Ids, Stepped, Surroundings, step};
 use super::view::View;
 use super::{Finished, Settings, SliceReport, Stack};
-use crate::evidence::{Motion, Pyramid, outline};
+use crate::evidence::{Motion, Pyramid, outline, parallax};
 use crate::partition::Runs;
-use crate::{Cancel, Label};
+use crate::{Cancel, Image, Label};
 
 /// Slices are read ahead in batches of at most this many pixels, or one at a time.
 const BATCH_PIXELS: usize = 4 << 20;
@@ -48,6 +50,8 @@ struct Ready {
     view: View,
     /// From the slice before it, unless that has no image to go by.
     motion: Option<Motion>,
+    /// If the two are a stereo pair: the image before, and the range of disparities.
+    stereo: Option<(Image, RangeInclusive<isize>)>,
 }
 
 struct Labeled {
@@ -154,12 +158,20 @@ impl<S: Stack> Job<'_, S> {
         let motions: Vec<_> = (0..views.len())
             .into_par_iter()
             .map(|i| {
-                let before = i.checked_sub(1).map(|i| &views[i]).or(before)?;
-                (!before.is_unreliable).then(|| views[i].motion_from(before))
+                let before = i.checked_sub(1).map(|i| &views[i]).or(before);
+                let Some(before) = before.filter(|before| !before.is_unreliable) else {
+                    return (None, None);
+                };
+                match parallax(&before.image, &views[i].image) {
+                    Some(range) => (None, Some((before.image.clone(), range))),
+                    None => (Some(views[i].motion_from(before)), None),
+                }
             })
             .collect();
         let all = slices.iter().zip(views).zip(motions);
-        Ok(all.map(|((&slice, view), motion)| Ready { slice, view, motion }).collect())
+        Ok(all
+            .map(|((&slice, view), (motion, stereo))| Ready { slice, view, motion, stereo })
+            .collect())
     }
 
     fn label(
@@ -169,15 +181,22 @@ impl<S: Stack> Job<'_, S> {
         labels: &mut Runs,
         ids: &mut Ids,
     ) -> Result<Vec<(Stepped, [f32; 2], u64)>, S::Error> {
-        let steps = ready[..count].iter().enumerate().map(|(i, Ready { view, motion, .. })| {
-            let from_labels = || view.motion_from_outline(&Pyramid::new(outline(labels)));
-            let motion = motion.clone().unwrap_or_else(from_labels);
-            let ahead = ready.get(i + 1).and_then(|next| Some((&next.view, next.motion.as_ref()?)));
-            let around = Surroundings { view, motion: &motion, ahead };
-            let stepped = step(labels, around, (self.model, self.settings), ids, self.cancel)?;
-            labels.clone_from(&stepped.labels);
-            Ok((stepped, motion.shift, ids.next))
-        });
+        let steps =
+            ready[..count].iter().enumerate().map(|(i, Ready { view, motion, stereo, .. })| {
+                let from_labels = || match stereo {
+                    Some((before, range)) => {
+                        Motion::stereo([before, &view.image], labels, range.clone())
+                    }
+                    None => view.motion_from_outline(&Pyramid::new(outline(labels))),
+                };
+                let motion = motion.clone().unwrap_or_else(from_labels);
+                let ahead =
+                    ready.get(i + 1).and_then(|next| Some((&next.view, next.motion.as_ref()?)));
+                let around = Surroundings { view, motion: &motion, ahead };
+                let stepped = step(labels, around, (self.model, self.settings), ids, self.cancel)?;
+                labels.clone_from(&stepped.labels);
+                Ok((stepped, motion.shift, ids.next))
+            });
         steps.collect()
     }
 
@@ -189,7 +208,7 @@ impl<S: Stack> Job<'_, S> {
             Output::Rename(_, next_id) => next_id,
         };
         let labels = output.renamed(&stepped.labels);
-        let census = Census::of(&labels, view.strength());
+        let (report, census) = view.report(slice, &labels);
         let is_backward = last.slice.is_some_and(|last| last > slice);
         let mut events = stepped.predicted.map_or(Vec::new(), |predicted| {
             let before = Side { census: &last.census, aligned: &output.renamed(&predicted) };
@@ -199,19 +218,14 @@ impl<S: Stack> Job<'_, S> {
             events = events::reversed(events, slice + 1);
         }
         let report = SliceReport {
-            slice,
-            template: false,
-            segments: census.segments(),
             shift,
             max_shift: stepped.fit.max_shift,
             energy: stepped.fit.energy,
-            quality: view.quality(&labels, &census),
-            flag: view.flag,
             provisional: self.model.judge.is_some()
                 && !is_backward
                 && slice + 1 == self.stack.slices(),
-            renumbered: Vec::new(),
             next_id,
+            ..report
         };
         *last = Last { slice: Some(slice), labels, census };
         if self.stack.is_stored(slice) {

@@ -1,5 +1,6 @@
 //! The energy's terms: where a boundary may go (equation 2), and what it costs there (equations 4 and 5).
 
+use ndarray::Array2;
 use rustc_hash::FxHashSet;
 
 use crate::evidence::{Strength, outline, squared_distances};
@@ -35,6 +36,7 @@ pub struct Band {
     /// Every offset within `width`, nearest first.
     disc: Vec<[isize; 2]>,
     pinned: FxHashSet<Pixel>,
+    focus: Option<Array2<bool>>,
     /// The energy of the prediction.
     pub(super) energy: i64,
 }
@@ -59,8 +61,17 @@ impl Band {
             }
         }
         let (predicted, pinned) = (predicted.cells().to_vec(), FxHashSet::default());
-        let mut band =
-            Self { width, costs, predicted, regions, stride, disc: disc(width), pinned, energy: 0 };
+        let mut band = Self {
+            width,
+            costs,
+            predicted,
+            regions,
+            stride,
+            disc: disc(width),
+            pinned,
+            focus: None,
+            energy: 0,
+        };
         band.energy = band.energy_of(&band.regions);
         band
     }
@@ -68,6 +79,16 @@ impl Band {
     /// These pixels keep their regions.
     pub fn pin(&mut self, pixels: impl IntoIterator<Item = Pixel>) {
         self.pinned.extend(pixels);
+    }
+
+    /// Only boundaries that meet or pass by these pixels are cut.
+    pub fn focus(&mut self, pixels: Array2<bool>) {
+        self.focus = Some(pixels);
+    }
+
+    pub(super) fn is_in_focus(&self, corner: usize) -> bool {
+        let pixel = || [corner / self.stride, corner % self.stride].map(|at| at.saturating_sub(1));
+        self.focus.as_ref().is_none_or(|focus| focus[pixel()])
     }
 
     pub(super) fn costs(&self) -> &[u8] {

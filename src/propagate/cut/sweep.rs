@@ -20,6 +20,7 @@ pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Ve
     let mut energies = vec![band.energy];
     let mut sites = survey(partition, &band.regions, (6 * band.width).clamp(40, 240));
     while !sites.is_empty() && energies.len() <= SWEEPS as usize {
+        sites.retain(|site| band.is_in_focus(site.corner));
         let mut sweep = Sweep { energy: energies[energies.len() - 1], ..Sweep::default() };
         for class in color(partition, &sites) {
             class.iter().for_each(|site| _ = sweep.again.remove(&site.corner));

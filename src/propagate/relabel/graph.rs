@@ -4,14 +4,16 @@ use ndarray::Array2;
 
 use super::edges::{self, Edge};
 use super::overlap::{Overlaps, Relation};
-use crate::Image;
 use crate::evidence::{Exposure, Strength};
 use crate::partition::Runs;
+use crate::{Image, Label};
 
 /// The log-odds of a boundary below which each round joins. The sure joins come first, so that the
 /// doubtful ones are judged on whole boundaries. Then the bar is 0 until nothing is left below it.
-const BAR: f32 = -5.0;
+const BAR: f32 = 4.0;
 const RISE: f32 = 1.0;
+/// No verdict is as sure as this.
+const SUREST: f32 = 20.0;
 const MOST_ROUNDS: usize = 40;
 
 /// The number of values that [`Graph::features`] gives.
@@ -40,6 +42,8 @@ struct Node {
     strength: f32,
     perimeter: f32,
     overlaps: Overlaps,
+    /// Nodes with different seeds never join.
+    seed: Option<Label>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +54,12 @@ pub struct Graph {
     owners: Vec<u32>,
     /// The size of each region of the other map.
     other_areas: Vec<u32>,
+}
+
+impl From<(Runs, usize)> for Segmentation {
+    fn from((regions, count): (Runs, usize)) -> Self {
+        Self { regions, count }
+    }
 }
 
 impl Segmentation {
@@ -157,13 +167,13 @@ impl Graph {
 
     /// Joins nodes until `log_odds` finds a boundary on every edge.
     pub fn agglomerate(&mut self, mut log_odds: impl FnMut(&Self, &Edge) -> f32) {
-        let (mut bar, mut weak) = (BAR - RISE, Vec::new());
+        let (mut bar, mut weak) = (f32::MIN, Vec::new());
         for _ in 0..MOST_ROUNDS {
             weak.clear();
             let scored = self.edges.iter().map(|edge| (log_odds(self, edge), edge.ends));
             weak.extend(scored.filter(|(score, _)| *score < 0.0));
             let Some(weakest) = weak.iter().map(|edge| edge.0).reduce(f32::min) else { break };
-            bar = bar.max(weakest) + RISE;
+            bar = if bar == f32::MIN { weakest + BAR } else { bar.max(weakest) + RISE };
             weak.retain(|(score, _)| *score < bar);
             // Negative floats order the other way round from their bits.
             weak.sort_unstable_by_key(|&(score, ends)| (!score.to_bits(), ends));
@@ -171,14 +181,37 @@ impl Graph {
         }
     }
 
+    pub fn seed(&mut self, node: u32, label: Label) {
+        self.nodes[node as usize].seed = Some(label);
+    }
+
+    /// Joins every node to a seed, weakest boundaries first, and gives the map of the seeds' labels.
+    pub fn grow_seeds(
+        mut self,
+        fragments: &Segmentation,
+        log_odds: impl Fn(&Self, &Edge) -> f32,
+    ) -> Runs {
+        while self.nodes.iter().any(|node| node.seed.is_none()) {
+            self.agglomerate(|graph, edge| match graph.ends(edge).map(|node| node.seed) {
+                [Some(_), Some(_)] => 1.0,
+                _ => log_odds(graph, edge) - SUREST,
+            });
+        }
+        let label = |fragment: u32| self.nodes[self.owners[fragment as usize] as usize].seed;
+        fragments.regions.map(|fragment| label(fragment).expect("every node has a seed"))
+    }
+
     /// Joins the smaller end of each edge to the larger, unless an earlier join outdated its verdict.
-    pub fn join(&mut self, edges: impl Iterator<Item = (u32, u32)>) {
+    fn join(&mut self, edges: impl Iterator<Item = (u32, u32)>) {
         let mut targets: Vec<u32> = (0..self.nodes.len() as u32).collect();
         let mut has_grown = vec![false; self.nodes.len()];
         for (a, b) in edges {
             let (small, large) = if self.area(a) < self.area(b) { (a, b) } else { (b, a) };
             let is_free = |node: u32| targets[node as usize] == node;
-            if is_free(small) && is_free(large) && !has_grown[small as usize] {
+            let seeds = [small, large].map(|node| self.nodes[node as usize].seed);
+            let is_barred = matches!(seeds, [Some(a), Some(b)] if a != b);
+            if is_free(small) && is_free(large) && !has_grown[small as usize] && !is_barred {
+                self.nodes[large as usize].seed = seeds[0].or(seeds[1]);
                 targets[small as usize] = large;
                 has_grown[large as usize] = true;
             }
@@ -209,6 +242,7 @@ impl Node {
             *self = Self { perimeter: 0.0, ..*part };
             return;
         }
+        self.seed = self.seed.or(part.seed);
         self.area += part.area;
         self.strength += part.strength;
         self.tones = std::array::from_fn(|i| self.tones[i] + part.tones[i]);

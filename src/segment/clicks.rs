@@ -1,0 +1,153 @@
+//! A whole segmentation from one or two clicks an object (section 4.3 of the paper), or from none.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::voronoi::voronoi;
+use super::{Error, check_inside};
+use crate::evidence::{Boundary, Detector, Effort, Exposure, fragments, outline};
+use crate::partition::{Partition, Runs};
+use crate::propagate::cut::{Band, cut};
+use crate::propagate::relabel::{Graph, Judge, Segmentation};
+use crate::propagate::{Finished, SliceReport, View};
+use crate::{Cancel, Canceled, Image, Label, LabelMap};
+
+/// How often the look of a boundary is learned again from the segmentation that the last look gave.
+const LESSONS: f32 = 2.0;
+/// The weight in the watershed's relief of the lines halfway between clicks.
+const HALFWAY: f32 = 0.1;
+/// In log-odds: against a boundary within one click's Voronoi cell, and for one between two cells.
+const SAME_CELL: f32 = -2.0;
+const OWN_CELLS: f32 = 2.0;
+const POLISH_BAND: f32 = 3.0;
+/// From a Voronoi start, the band is laid around the boundaries this many times.
+const VORONOI_ROUNDS: usize = 3;
+
+/// A click. Points with one label form one segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Point {
+    /// The column, from 0.
+    pub x: u32,
+    /// The row, from 0.
+    pub y: u32,
+    pub label: u32,
+}
+
+/// The tessellation whose topology the segmentation keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(utoipa::ToSchema, clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    /// Grown from the points up to the image's boundaries. The more accurate.
+    #[default]
+    Watershed,
+    /// Each pixel goes to the nearest point, as in the paper.
+    Voronoi,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub start: Start,
+    pub boundary: Boundary,
+}
+
+pub struct Segmented {
+    pub start: LabelMap,
+    pub finished: Finished,
+    /// Never `Auto`.
+    pub boundary: Boundary,
+}
+
+/// Refuses points outside an image of `(height, width)`, and a pixel with two labels.
+pub fn check_points(points: &[Point], dim: (usize, usize)) -> Result<(), Error> {
+    let mut labels = FxHashMap::default();
+    for &Point { x, y, label } in points {
+        check_inside([x, y], dim)?;
+        if let Some(first) = labels.insert((x, y), label).filter(|&first| first != label) {
+            return Err(Error::TwoLabels { x, y, first, second: label });
+        }
+    }
+    Ok(())
+}
+
+/// Each clicked pixel keeps its label. With no points, segments are numbered from 1.
+///
+/// # Panics
+/// If [`check_points`] refuses the points.
+pub fn segment(
+    image: Image,
+    points: &[Point],
+    settings: Settings,
+    cancel: &Cancel,
+) -> Result<Segmented, Canceled> {
+    let cells = (!points.is_empty()).then(|| Runs::new(voronoi(points, image.dim()).view()));
+    let exposure = Exposure::of(&image);
+    let mut detector = Detector::plain(settings.boundary, &image, &exposure);
+    let mut view = View::new(image, exposure, &detector);
+    let mut grown = grow(&view, points, cells.as_ref());
+    for _ in 0..if settings.boundary == Boundary::Auto { LESSONS as usize } else { 0 } {
+        cancel.check()?;
+        detector = Detector::learn(&view.image, &view.exposure, &grown, Effort::Full);
+        view = View::new(view.image, view.exposure, &detector);
+        grown = grow(&view, points, cells.as_ref());
+    }
+
+    let (start, rounds, width) = match (settings.start, cells) {
+        (Start::Voronoi, Some(cells)) => {
+            let spacing = (view.strength().len() as f32 / points.len() as f32).sqrt();
+            (cells, VORONOI_ROUNDS, (spacing / 3.0).clamp(3.0, 60.0) as u32)
+        }
+        _ => (grown, 1, POLISH_BAND as u32),
+    };
+    let mut partition = Partition::from_runs(&start);
+    let mut energy = Vec::new();
+    for _ in 0..rounds {
+        let mut band = Band::new(&partition, view.strength(), Some(width));
+        band.pin(points.iter().map(|point| partition.pixel(point.x as usize, point.y as usize)));
+        energy = cut(&mut partition, &band, cancel)?;
+    }
+    let labels = partition.label_runs();
+    let next_id = partition.region_labels().iter().max().map_or(0, |&id| u64::from(id) + 1);
+    let report = SliceReport { max_shift: width, energy, next_id, ..view.report(0, &labels).0 };
+    let strength = view.pyramid.into_strength();
+    let finished = Finished { labels: labels.to_array(), report, events: Vec::new(), strength };
+    Ok(Segmented { start: start.to_array(), finished, boundary: detector.boundary() })
+}
+
+/// Joins the image's fragments until each has a click or, with no clicks, until only boundaries are left.
+fn grow(view: &View, points: &[Point], cells: Option<&Runs>) -> Runs {
+    let judge = Judge::default();
+    let Some(cells) = cells else {
+        let fragments = Segmentation::from(fragments(view.strength(), &[]));
+        let mut graph = Graph::new(&fragments, view.evidence(), &fragments, None);
+        graph.agglomerate(|graph, edge| judge.look(graph, edge));
+        return graph.segmentation(&fragments).regions.map(|node| node + 1);
+    };
+    let at = |map: &Runs, point: &Point| map.at(point.x as usize, point.y as usize);
+    let (whole, count) = fragments(view.strength(), &[(&outline(cells), HALFWAY)]);
+    let mut owners: Vec<Option<Label>> = vec![None; count];
+    let mut is_contested = vec![false; count];
+    for point in points {
+        let fragment = at(&whole, point) as usize;
+        is_contested[fragment] |= *owners[fragment].get_or_insert(point.label) != point.label;
+    }
+    // A fragment with two labels' clicks is cut between them.
+    let (cells, mut names) = (Segmentation::of_pieces(cells).0, FxHashMap::default());
+    let parts = whole.combine(&cells.regions, |[fragment, cell]| {
+        let next = (count + names.len()) as u32;
+        if is_contested[fragment as usize] {
+            *names.entry((fragment, cell)).or_insert(next)
+        } else {
+            fragment
+        }
+    });
+    let fragments = Segmentation::of_pieces(&parts).0;
+    let mut graph = Graph::new(&fragments, view.evidence(), &cells, None);
+    points.iter().for_each(|point| graph.seed(at(&fragments.regions, point), point.label));
+    graph.grow_seeds(&fragments, |graph, edge| {
+        let relation = graph.relation(edge);
+        judge.look(graph, edge) + SAME_CELL * relation.together + OWN_CELLS * relation.apart
+    })
+}

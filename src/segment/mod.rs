@@ -1,0 +1,46 @@
+//! Labels one image from clicks, and corrects a labeled one by hand.
+//!
+//! Both use the pieces of [`propagate`](crate::propagate): fragments joined by evidence, then its cut.
+
+mod clicks;
+mod edit;
+mod grow;
+mod patch;
+mod stroke;
+mod voronoi;
+
+pub use clicks::{Point, Segmented, Settings, Start, check_points, segment};
+pub use edit::{Edit, Edited, apply};
+
+/// Why points or an edit cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "the point ({x}, {y}) is outside the image, which is {width} x {height}; x is the column, and both count from 0"
+    )]
+    Outside { x: u32, y: u32, width: usize, height: usize },
+    #[error("the pixel ({x}, {y}) has two labels, {first} and {second}")]
+    TwoLabels { x: u32, y: u32, first: u32, second: u32 },
+    #[error("both points are in segment {0}; pick one point in each of the two segments")]
+    SameSegment(u32),
+    #[error("the slice has only one segment")]
+    OnlySegment,
+    #[error(
+        "the stroke does not cut a segment in two; draw it from one side of the segment to the other"
+    )]
+    NothingCut,
+    #[error("no boundary near the point can move there without removing a segment or a contact")]
+    NothingToPull,
+    #[error("the segment at that point is too small to hold another")]
+    NoRoom,
+    #[error("every id up to 4294967295 has been used")]
+    NoIdsLeft,
+}
+
+fn check_inside([x, y]: [u32; 2], (height, width): (usize, usize)) -> Result<(), Error> {
+    if (x as usize) < width && (y as usize) < height {
+        Ok(())
+    } else {
+        Err(Error::Outside { x, y, width, height })
+    }
+}
