@@ -67,7 +67,7 @@ impl Fields {
             let detail = format!("There is no field {:?}. The fields are: {known}.", excerpt(name));
             return Err(Code::UnknownField.because(detail).in_field(excerpt(name)));
         };
-        let repeats = schema["type"] == "array" && !is_json(&schema["items"]);
+        let repeats = schema["type"] == "array";
         Ok(Field { name, schema: if repeats { &schema["items"] } else { schema }, repeats })
     }
 
@@ -107,15 +107,19 @@ impl Field<'_> {
         self.schema["format"] == "binary"
     }
 
+    /// People send a list of objects as one JSON array, and generated clients as a part for each.
     pub fn put(&self, values: &mut Values, value: Value) -> Result<()> {
-        match values.get_mut(self.name) {
-            Some(Value::Array(earlier)) if self.repeats => earlier.push(value),
-            Some(_) => {
+        let value = if self.repeats && !value.is_array() { json!([value]) } else { value };
+        match (values.get_mut(self.name), value) {
+            (Some(Value::Array(earlier)), Value::Array(more)) if self.repeats => {
+                earlier.extend(more)
+            }
+            (Some(_), _) => {
                 let detail = format!("`{}` was sent twice. Send it once.", self.name);
                 return Err(Problem::invalid(self.name, detail));
             }
-            None => {
-                values.insert(self.name.into(), if self.repeats { json!([value]) } else { value });
+            (None, value) => {
+                values.insert(self.name.into(), value);
             }
         }
         Ok(())

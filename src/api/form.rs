@@ -29,8 +29,8 @@ const LONGEST_NAME: usize = 255;
 
 /// The fields that `T`'s schema declares, and everything else that a submission needs.
 ///
-/// A `Vec` of files, numbers or strings is a field that repeats. A struct, a map or a `Vec` of
-/// those is sent as JSON. `T` may flatten other structs.
+/// A `Vec` is a field that repeats. A struct, a map or a whole `Vec` of those is sent as JSON.
+/// `T` may flatten other structs.
 pub struct Form<T> {
     fields: T,
     submission: Submission,

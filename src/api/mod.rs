@@ -20,6 +20,7 @@ mod reply;
 mod sample;
 mod segment;
 mod spec;
+mod stack;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -65,6 +66,7 @@ pub struct Settings {
 pub fn router(service: Service, settings: &Settings) -> Router {
     let owned = Routes::new()
         .merge(propagate::routes())
+        .merge(stack::routes())
         .merge(segment::routes())
         .merge(sample::routes())
         .merge(evaluate::routes())

@@ -6,6 +6,7 @@ mod local;
 mod probe;
 mod propagate;
 mod sample;
+mod segment;
 mod serve;
 mod synth;
 
@@ -23,6 +24,8 @@ enum Command {
     Worker(serve::WorkerArgs),
     /// Carry a template's labels through a stack of local files
     Propagate(propagate::Args),
+    /// Label a local image from clicks, or from none
+    Segment(segment::Args),
     /// Sample shapes in a local image, and write their marginals
     Sample(sample::Args),
     /// Score label maps against the truth
@@ -68,6 +71,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Serve(args) => serve::serve(args).await,
             Command::Worker(args) => serve::work(args).await,
             Command::Propagate(args) => propagate::run(args).await,
+            Command::Segment(args) => segment::run(args).await,
             Command::Sample(args) => sample::run(args).await,
             Command::Evaluate(args) => evaluate::run(args).await,
             Command::Synth(args) => synth::run(args),

@@ -32,11 +32,20 @@ pub struct Description {
     pub grid: Grid,
     /// The job that this one revises or edits.
     pub parent: Option<String>,
+    /// For a job of one slice that was made from another job's images.
+    pub source: Option<SourceSlice>,
     pub settings: Map<String, Value>,
     /// How each input was read, by field.
     pub input: Map<String, Value>,
     pub warnings: Vec<String>,
     pub metadata: BTreeMap<String, String>,
+}
+
+/// A slice of the job whose images another job shares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceSlice {
+    pub job: String,
+    pub slice: usize,
 }
 
 /// What a run found.

@@ -46,6 +46,7 @@ impl Draft {
             kind,
             grid,
             parent: None,
+            source: None,
             settings: object(settings)?,
             input: Default::default(),
             warnings: Vec::new(),

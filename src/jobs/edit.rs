@@ -1,7 +1,100 @@
-//! The edit job.
+//! Corrections by hand to one finished slice. The result is a job of one slice.
+//!
+//! Edits take milliseconds, and only making one shows whether it can be made. So they are applied
+//! at the POST, which can then refuse them.
 
-use super::{Outcome, Problem, Result, Run};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
 
-pub(super) fn run(_run: &Run) -> Result<Outcome> {
-    Err(Problem::internal("no route submits this kind"))
+use super::propagate::REPORTS;
+use super::results::LABELS;
+use super::segment::refusal;
+use super::stack::ParentSlice;
+use super::{Code, Draft, Intake, Kind, Outcome, Problem, Result, Results, Run};
+use crate::propagate::SliceReport;
+use crate::segment::{self, Edit};
+use crate::{Label, LabelMap, formats};
+
+const MOST_EDITS: usize = 1000;
+const MOST_STROKE_POINTS: usize = 10_000;
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+pub struct EditForm {
+    /// The slice to correct. A job of one slice needs none.
+    pub slice: Option<usize>,
+    /// The corrections, as JSON. They are made in order, and either all or none.
+    pub edits: Vec<Edit>,
+}
+
+/// The job's plan, and its `result`.
+#[derive(Serialize, Deserialize)]
+struct Made {
+    /// For each edit, the labels that took part. A new one is last.
+    ids: Vec<Vec<Label>>,
+    next_id: u64,
+}
+
+pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
+    check_size(&form.edits)?;
+    let parent = ParentSlice::find(intake, parent, form.slice)?;
+    if !parent.job.description().kind.has_labels() {
+        let detail = "This job has no labels to edit. Segment one of its slices first.";
+        return Err(Code::InvalidValue.because(detail));
+    }
+    intake.reserve(parent.grid());
+    let mut labels = parent.job.labels(parent.slice)?;
+    let image = parent.job.image(parent.slice)?;
+    let mut made = Made { ids: Vec::new(), next_id: next_id(&parent.job, &labels)? };
+    for (index, edit) in form.edits.iter().enumerate() {
+        let edited =
+            segment::apply(&mut labels, &image, edit, made.next_id).map_err(|error| match form
+                .edits
+                .len()
+            {
+                1 => refusal("edits", &error),
+                _ => Problem::invalid("edits", format!("Edit {index}, counted from 0: {error}.")),
+            })?;
+        made.ids.push(edited.ids);
+        made.next_id = edited.next_id;
+    }
+
+    let settings = json!({"edits": form.edits.len()});
+    let mut draft = Draft::new(Kind::Edit, parent.grid(), &settings, &made)?;
+    draft.keep(LABELS, 0, formats::pack_labels(&labels));
+    parent.pass_on(&mut draft)?;
+    (draft.cost, draft.memory) = (0, 0);
+    Ok(draft)
+}
+
+pub(super) fn run(run: &Run) -> Result<Outcome> {
+    Outcome::of(&run.plan::<Made>()?)
+}
+
+fn check_size(edits: &[Edit]) -> Result<()> {
+    let points = edits.iter().map(|edit| match edit {
+        Edit::Split { stroke } => stroke.len(),
+        _ => 0,
+    });
+    if !(1..=MOST_EDITS).contains(&edits.len()) || points.max() > Some(MOST_STROKE_POINTS) {
+        let detail = format!(
+            "`edits` holds 1 to {MOST_EDITS} edits, and a stroke up to {MOST_STROKE_POINTS} points."
+        );
+        return Err(Problem::invalid("edits", detail));
+    }
+    Ok(())
+}
+
+/// An id that no slice of the job has used. Ids rise toward both ends of a stack.
+fn next_id(job: &Results, labels: &LabelMap) -> Result<u64> {
+    let mut next = u64::from(labels.fold(0, |largest, &id| id.max(largest))) + 1;
+    if job.description().kind == Kind::Edit {
+        next = next.max(job.plan::<Made>()?.next_id);
+    } else {
+        let slices = job.parts(REPORTS)?;
+        for &end in slices.first().into_iter().chain(slices.last()) {
+            next = next.max(job.json::<SliceReport>(REPORTS, end)?.next_id);
+        }
+    }
+    Ok(next)
 }

@@ -59,7 +59,7 @@ impl LabelStack for Stored<'_> {
 
     fn image_name(&self, slice: usize) -> formats::Result<String> {
         let images = self.images.get_or_init(|| self.results.images().map_err(lost));
-        Ok(images.clone()?.slice_name(slice))
+        Ok(images.clone()?.slice_name(self.results.first_image() + slice))
     }
 
     fn attachments(&self) -> Vec<&'static str> {

@@ -65,7 +65,7 @@ impl Job {
             offered.map(|output| (output.path.into(), format!("{path}/{}", output.path))).collect();
         links.insert("self".into(), path);
 
-        let Description { kind, grid, parent, mut settings, input, mut warnings, metadata } =
+        let Description { kind, grid, parent, mut settings, input, mut warnings, metadata, .. } =
             description;
         settings.extend(outcome.settings);
         warnings.extend(outcome.warnings);

@@ -8,6 +8,7 @@ use super::{Outcome, Result, Run, edit, evaluate, propagate, sample, segment};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    Stack,
     Propagate,
     Segment,
     Edit,
@@ -18,6 +19,7 @@ pub enum Kind {
 impl Kind {
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Stack => "stack",
             Self::Propagate => "propagate",
             Self::Segment => "segment",
             Self::Edit => "edit",
@@ -34,6 +36,8 @@ impl Kind {
 
 pub fn perform(run: &Run) -> Result<Outcome> {
     match run.description().kind {
+        // All its work was done when it was accepted.
+        Kind::Stack => Ok(Outcome::default()),
         Kind::Propagate => propagate::run(run),
         Kind::Segment => segment::run(run),
         Kind::Edit => edit::run(run),

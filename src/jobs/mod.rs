@@ -35,6 +35,7 @@ pub mod propagate;
 pub mod revise;
 pub mod sample;
 pub mod segment;
+pub mod stack;
 pub mod uncertainty;
 
 pub use description::{Description, Grid, Outcome, Record};

@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::files::{PACKS, Packs};
 use super::{Code, Description, Images, InputFile, OpenImages, Problem, Record, Result, Service};
-use crate::LabelMap;
 use crate::formats::{self, ImageStack, Source};
 use crate::store::{Local, Status};
+use crate::{Image, LabelMap};
 
 pub const PLAN: &str = "plan";
 pub const IMAGES: &str = "images";
@@ -83,7 +83,21 @@ impl Results {
 
     /// The images that the draft was [shown](super::Draft::show).
     pub fn images(&self) -> Result<Arc<OpenImages>> {
-        self.service.open_stacks().get(self.id(), || self.open(self.json(IMAGES, 0)?))
+        self.service.open_stacks().get(self.image_holder(), || self.open(self.json(IMAGES, 0)?))
+    }
+
+    /// The job that [`Self::images`] first belonged to. It may have been deleted since.
+    pub fn image_holder(&self) -> &str {
+        self.description().source.as_ref().map_or(self.id(), |source| &source.job)
+    }
+
+    /// Which of [`Self::images`] is the job's slice 0.
+    pub fn first_image(&self) -> usize {
+        self.description().source.as_ref().map_or(0, |source| source.slice)
+    }
+
+    pub fn image(&self, slice: usize) -> Result<Image> {
+        Ok(self.images()?.image(self.first_image() + slice)?)
     }
 
     /// Any other stack among the job's files.

@@ -1,7 +1,31 @@
 //! The files of one slice, for every kind of job that gives labels.
 
+use serde::Serialize;
+use utoipa::ToSchema;
+
 use super::{Kind, Output};
-use crate::formats;
+use crate::partition::Runs;
+use crate::{LabelMap, formats};
+
+/// A label map as runs of equal labels, row by row. No run goes past the end of its row.
+#[derive(Serialize, ToSchema)]
+struct LabelRuns {
+    width: usize,
+    height: usize,
+    labels: Vec<u32>,
+    lengths: Vec<usize>,
+}
+
+impl LabelRuns {
+    fn of(map: &LabelMap) -> Self {
+        let (mut labels, mut lengths) = (Vec::new(), Vec::new());
+        Runs::new(map.view()).for_each(|label, span| {
+            labels.push(label);
+            lengths.push(span.x.len());
+        });
+        Self { width: map.ncols(), height: map.nrows(), labels, lengths }
+    }
+}
 
 pub fn outputs() -> Vec<Output> {
     vec![
@@ -27,19 +51,26 @@ pub fn outputs() -> Vec<Output> {
             |results, wanted| Ok(formats::labels_npy(&results.labels(wanted.n)?)?),
         ),
         Output::new(
+            "slices/{n}/runs.json",
+            "application/json",
+            "One slice's labels as runs along its rows, for programs with no image decoder",
+            |results, wanted| Ok(serde_json::to_vec(&LabelRuns::of(&results.labels(wanted.n)?))?),
+        )
+        .schema::<LabelRuns>(),
+        Output::new(
             "slices/{n}/overlay.png",
             "image/png",
             "One slice's boundaries, drawn on its image",
             |results, wanted| {
                 let labels = results.labels(wanted.n)?;
-                Ok(formats::overlay_png(&results.images()?.image(wanted.n)?, &labels)?)
+                Ok(formats::overlay_png(&results.image(wanted.n)?, &labels)?)
             },
         ),
         Output::new(
             "slices/{n}/image.png",
             "image/png",
             "One slice's image as it was read, in 8 bits for display",
-            |results, wanted| Ok(formats::display_png(&results.images()?.image(wanted.n)?)?),
+            |results, wanted| Ok(formats::display_png(&results.image(wanted.n)?)?),
         )
         .when(|job| job.kind != Kind::Evaluate),
     ]

@@ -9,6 +9,7 @@ mod access;
 mod cli;
 mod cluster;
 mod downloads;
+mod edit;
 mod evaluate;
 mod exports;
 mod jobs;
