@@ -78,6 +78,7 @@ pub fn operation(output: &Output) -> Value {
         None => binary,
     };
     let schema = if output.is_list { json!({"type": "array", "items": schema}) } else { schema };
+    let content = json!({output.media_type: {"schema": schema}});
     let name = output.path.replace("s/{n}", "").replace(['/', '.', '-'], "_");
     json!({
         "operationId": format!("get_{name}"),
@@ -85,8 +86,8 @@ pub fn operation(output: &Output) -> Value {
         "tags": ["results"],
         "parameters": parameters,
         "responses": {
-            "200": {"description": "The file", "content": {output.media_type: {"schema": schema}}},
-            "206": {"description": "The bytes that Range asked for"},
+            "200": {"description": "The file", "content": content},
+            "206": {"description": "The bytes that Range asked for", "content": content},
             "304": {"description": "The file is as If-None-Match knows it"},
         },
     })
