@@ -25,6 +25,7 @@ fn every_spelling_gives_the_same_labels() {
         "5.000 5.000 1000.000\n7.000 7.000 1000.000\n",
         "Sample 3; etched,,,,\n,,,,\n,5,5,1000,\n,7,7,1000,\n",
         "X0,X1,X2\n5,5,1000\n7,7,1000\n",
+        "row,1,2,3\n1,5,5,1000\n2,7,7,1000\n",
         "0,1,2\n5,5,1000\n7,7,1000\n",
         ",0,1,2\n0,5,5,1000\n1,7,7,1000\n",
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",5,5,1000\n\"2\",7,7,1000\n",
@@ -42,10 +43,11 @@ fn what_is_unclear_is_refused_with_its_place() {
         ("5;5;1.000\n7;7;1.000", ErrorKind::Ambiguous, "line 1 has \"1.000\""),
         ("5,5,1\n7,,7,1", ErrorKind::InvalidLabels, "value 2 on line 2 is empty"),
         ("5 5 1\n7 x 1", ErrorKind::InvalidLabels, "value 2 on line 2 is \"x\""),
+        ("5,#N/A,1\n7,7,1", ErrorKind::InvalidLabels, "value 2 on line 1"),
         ("5 5 1\n7 7", ErrorKind::InvalidLabels, "line 2 has 2 values"),
         ("5 5 1\n7 7.5 1", ErrorKind::InvalidLabels, "x=1, y=1 is 7.5"),
         ("5 5 1\n7 7 4294967296", ErrorKind::InvalidLabels, "is 4294967296"),
-        ("5 5\n7 7\n1 1", ErrorKind::SizeMismatch, "swapped"),
+        ("5 5\n7 7\n1 1", ErrorKind::SizeMismatch, "3 rows of 2 numbers"),
         ("Dear colleague", ErrorKind::NotAnImage, "not an image"),
     ] {
         let error = refusal(read(text));

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::more_than_one;
-use super::shapes::{Area, Shape, id_of, malformed};
+use super::shapes::{Area, Shape, whole_number, malformed};
 use crate::formats::{Result, coco_runs};
 
 #[derive(Deserialize)]
@@ -14,7 +14,7 @@ enum Segmentation {
     /// Each is x, y, x, y…
     Polygons(Vec<Vec<f64>>),
     Mask {
-        size: (usize, usize),
+        size: [f64; 2],
         counts: Counts,
     },
 }
@@ -22,7 +22,7 @@ enum Segmentation {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Counts {
-    Plain(Vec<usize>),
+    Plain(Vec<Value>),
     Compressed(String),
 }
 
@@ -30,7 +30,7 @@ enum Counts {
 pub(super) fn dim(json: &Value) -> Option<(usize, usize)> {
     let annotated = &json["annotations"][0]["image_id"];
     let image = json["images"].as_array()?.iter().find(|image| image["id"] == *annotated)?;
-    Some((image["height"].as_u64()? as usize, image["width"].as_u64()? as usize))
+    Some((whole_number(&image["height"])? as usize, whole_number(&image["width"])? as usize))
 }
 
 pub(super) fn shapes(json: &Value, dim: (usize, usize)) -> Result<Vec<Shape>> {
@@ -43,7 +43,7 @@ pub(super) fn shapes(json: &Value, dim: (usize, usize)) -> Result<Vec<Shape>> {
     }
     // Ids from 0, as some tools write them, would make the first shape one with the background.
     let ids = |key: &dyn Fn(&Value) -> &Value| {
-        annotations.iter().map(|one| id_of(key(one))).collect::<Option<Vec<_>>>()
+        annotations.iter().map(|one| whole_number(key(one))).collect::<Option<Vec<_>>>()
     };
     let ids = ids(&|one| &one["attributes"]["label"])
         .or_else(|| ids(&|one| &one["id"]).filter(|ids| !ids.contains(&0)));
@@ -70,11 +70,11 @@ fn areas(segmentation: &Value, dim: (usize, usize)) -> Option<Vec<Area>> {
         }
         Segmentation::Mask { size, counts } => {
             let runs = match counts {
-                Counts::Plain(runs) => runs,
+                Counts::Plain(runs) => runs.iter().map(|run| Some(whole_number(run)? as usize)).collect::<Option<_>>()?,
                 Counts::Compressed(text) => coco_runs::decode(&text)?,
             };
             let total = runs.iter().try_fold(0usize, |total, &run| total.checked_add(run))?;
-            (size == dim && total == dim.0 * dim.1).then(|| vec![Area::Runs(runs)])
+            (size == [dim.0 as f64, dim.1 as f64] && total == dim.0 * dim.1).then(|| vec![Area::Runs(runs)])
         }
     }
 }

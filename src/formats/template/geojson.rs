@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::more_than_one;
-use super::shapes::{Area, Ring, Shape, id_of, malformed};
+use super::shapes::{Area, Ring, Shape, whole_number, malformed};
 use crate::formats::Result;
 
 /// Takes a feature collection, a list of features, a feature or a bare geometry.
@@ -20,7 +20,7 @@ pub(super) fn shapes(json: &Value) -> Result<Vec<Shape>> {
     let shape = |feature: &Value| {
         let properties = &feature["properties"];
         let ids = [&properties["label"], &properties["id"], &properties["name"], &feature["id"]];
-        Ok(Shape { id: ids.into_iter().find_map(id_of), areas: areas(geometry(feature))? })
+        Ok(Shape { id: ids.into_iter().find_map(whole_number), areas: areas(geometry(feature))? })
     };
     features.iter().filter(|feature| !geometry(feature).is_null()).map(shape).collect()
 }

@@ -78,7 +78,7 @@ pub(super) fn malformed(cause: &str) -> Error {
 }
 
 /// A whole number, or text that holds one.
-pub(super) fn id_of(value: &Value) -> Option<Label> {
+pub(super) fn whole_number(value: &Value) -> Option<Label> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
     Some(number as Label).filter(|&id| f64::from(id) == number)
 }

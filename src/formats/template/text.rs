@@ -65,17 +65,18 @@ impl Rows {
     }
 
     /// Adds a line. Empty cells at its ends are a spreadsheet's margin.
-    fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str>) -> Result<()> {
+    fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         let start = self.values.len();
+ let cells = cells.map(|cell| cell.trim().trim_matches('"').trim());
         let mut gap = false;
-        for cell in cells.map(|cell| cell.trim().trim_matches('"').trim()) {
+        for cell in cells.clone() {
             if cell.is_empty() {
                 gap = self.values.len() > start;
                 continue;
             }
             match self.number(line, cell) {
                 Some(value) if !gap => self.values.push(value),
-                None if start == 0 => {
+                None if start == 0 && is_title(cells.clone()) => {
                     self.values.clear();
                     self.titles += 1;
                     return Ok(());
@@ -146,12 +147,27 @@ impl Rows {
                 && (top == 0 || numbers(0, left))
                 && (left == 0 || numbers(1, top))
         });
-        if let Some((top, left)) = margins.filter(|&margins| margins != (0, 0)) {
+        let Some((top, left)) = margins else {
+            let (height, width) = frame.whole_dim();
+            return Err(ErrorKind::SizeMismatch.because(format!(
+                "it has {} rows of {} numbers, and the images need {height} rows of {width}; look for \
+                 missing rows, empty columns and thousands separators",
+                dim.0, dim.1
+            )));
+        };
+        if (top, left) != (0, 0) {
             matrix.slice_collapse(s![top.., left..]);
             warnings.push("row or column numbers were left out".to_owned());
         }
         Ok((matrix, warnings))
     }
+}
+
+/// A first row with a few bad cells is a fault to point out, and no title.
+fn is_title<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+    let numbers: Vec<f64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+    2 * numbers.len() <= cells.len() || counts_up(numbers.iter())
 }
 
 fn is_numeric(line: &str) -> bool {
