@@ -7,10 +7,10 @@ pub const MAX_PIXELS: usize = 16_384 * 16_384;
 /// Pixels along one side of a slice.
 pub const MAX_SIDE: usize = 65_535;
 pub const MAX_SLICES: usize = 10_000;
-/// Planes in one file, over all its slices, channels and time points.
+/// Planes in a stack's files, over all their slices, channels and time points.
 pub(super) const MAX_PLANES: usize = 20 * MAX_SLICES;
-/// One decoded plane with all its channels: the largest slice in 32-bit RGBA.
-pub(super) const MAX_PLANE_BYTES: usize = 16 * MAX_PIXELS;
+/// The samples of one plane, unless it has no more than four channels.
+pub(super) const MAX_BANDED_SAMPLES: usize = 1 << 25;
 
 pub(super) fn check_dim((height, width): (usize, usize)) -> Result<()> {
     if height == 0 || width == 0 {

@@ -96,6 +96,8 @@ pub(super) struct Directory<'a> {
     entries: Vec<u8>,
     /// The offset of the next directory, or 0.
     pub next: u64,
+    /// The bytes read for it so far.
+    pub fetched: u64,
 }
 
 impl<'a> Directory<'a> {
@@ -107,7 +109,7 @@ impl<'a> Directory<'a> {
         let mut entries = vec![0; count as usize * dialect.entry_size() + dialect.word];
         reader.read_exact(&mut entries)?;
         let next = dialect.order.read(&entries.split_off(entries.len() - dialect.word));
-        Ok(Self { reader, dialect, entries, next })
+        Ok(Self { reader, dialect, fetched: entries.len() as u64, entries, next })
     }
 
     fn value(&mut self, tag: Tag) -> Result<Option<(Type, Vec<u8>)>> {
@@ -123,6 +125,7 @@ impl<'a> Directory<'a> {
         if size > MAX_VALUE_BYTES {
             return Err(Error::damaged(format!("TIFF tag {} is too long", tag.to_u16())));
         }
+        self.fetched += size;
         Ok(Some(match inline.get(..size as usize) {
             Some(bytes) => (kind, bytes.to_vec()),
             None => (kind, read_at(self.reader, order.read(inline), size as usize)?),

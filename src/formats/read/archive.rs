@@ -13,29 +13,42 @@ use crate::formats::limits::{MAX_SLICES, check_count};
 use crate::formats::source::{Content, ReadAt, Reader};
 use crate::formats::{Error, ErrorKind, Result, Source};
 
-/// A zip may grow to this size, or by [`MAX_RATIO`] if that is more. Micrographs hardly shrink.
-const FREE_GROWTH: u64 = 2 << 30;
+/// Zips may inflate to this, plus [`MAX_RATIO`] times their size. Micrographs hardly shrink.
+const FREE_GROWTH: u64 = 1 << 30;
 const MAX_RATIO: u64 = 100;
+/// The bytes read to list a zip. The list takes several times as much memory.
+const MAX_LISTING: u64 = 24 << 20;
 /// A member is inflated to memory up to this size, and to a temporary file beyond it.
 const IN_MEMORY: usize = 8 << 20;
 /// Members that stay inflated, so that a multi-page one is not inflated for each slice.
 const KEPT: usize = 3;
 
-/// The members in the zip's own order, without folders, hidden files and `__MACOSX`.
-pub fn members(zip: &Source) -> Result<Vec<Source>> {
-    zip.blame(|| {
-        let mut archive = ZipArchive::new(zip.reader()?).map_err(Error::damaged)?;
-        check_count(archive.len(), 4 * MAX_SLICES, "files in the zip")?;
-        let limit = FREE_GROWTH.max(zip.len().saturating_mul(MAX_RATIO));
-        let (recent, mut total, mut members) = (Recent::default(), 0u64, Vec::new());
+/// Opens zips under limits that hold for all of them together.
+#[derive(Default)]
+pub struct Unzipper {
+    recent: Recent,
+    members: usize,
+    zipped: u64,
+    inflated: u64,
+}
+
+impl Unzipper {
+    /// The members in the zip's own order, without folders, hidden files and `__MACOSX`.
+    pub fn members(&mut self, zip: &Source) -> Result<Vec<Source>> {
+        let reader = Rationed { reader: zip.reader()?, left: MAX_LISTING };
+        let mut archive = ZipArchive::new(reader).map_err(Error::damaged)?;
+        check_count(self.members + archive.len(), 4 * MAX_SLICES, "zipped files")?;
+        self.zipped += zip.len();
+        let (limit, mut members) = (FREE_GROWTH + MAX_RATIO * self.zipped, Vec::new());
         for index in 0..archive.len() {
             let file = archive.by_index_raw(index).map_err(Error::damaged)?;
             let path = file.name().map_err(Error::damaged)?.replace('\\', "/");
+            self.members += 1;
             if file.is_dir() || is_hidden(&path) {
                 continue;
             }
-            total = total.saturating_add(file.size());
-            if total > limit {
+            self.inflated = self.inflated.saturating_add(file.size());
+            if self.inflated > limit {
                 let message =
                     format!("the zip inflates to over {limit} bytes; send the files unzipped");
                 return Err(ErrorKind::TooLarge.because(message));
@@ -44,16 +57,46 @@ pub fn members(zip: &Source) -> Result<Vec<Source>> {
             let packed = zip.part(&name, file.data_start().unwrap_or(0), file.compressed_size());
             members.push(match file.compression() {
                 _ if file.encrypted() => return Err(unreadable("has a password")),
-                CompressionMethod::Stored => packed,
+                CompressionMethod::Stored => packed.part(name, 0, file.size()),
                 CompressionMethod::Deflated => {
-                    let (len, crc, recent) = (file.size(), file.crc32(), recent.clone());
-                    Source::new(name, Deflated { index, packed, len, crc, recent }, len)
+                    let (len, crc, recent) = (file.size(), file.crc32(), self.recent.clone());
+                    Source::new(
+                        name,
+                        Deflated { index: self.members, packed, len, crc, recent },
+                        len,
+                    )
                 }
                 _ => return Err(unreadable("uses a compression other than deflate")),
             });
         }
         Ok(members)
-    })
+    }
+}
+
+/// Gives only so many bytes, wherever they are read from.
+struct Rationed {
+    reader: Reader,
+    left: u64,
+}
+
+impl Read for Rationed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        let left = self.left.checked_sub(count as u64);
+        self.left =
+            left.ok_or_else(|| io::Error::other("its list of files is missing or too long"))?;
+        Ok(count)
+    }
+}
+
+impl Seek for Rationed {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        self.reader.seek(target)
+    }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        self.reader.stream_position()
+    }
 }
 
 fn unreadable(cause: &str) -> Error {

@@ -26,7 +26,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
 
 impl Decoder for Bmp {
     fn decode(&self, source: &Source, layout: &Layout, _: usize) -> Result<Pixels> {
-        let mut bytes = read_whole(source)?;
+        let mut bytes = read_whole(source, layout)?;
         if matches!(layout.color, Color::Palette(_)) {
             show_indices(&mut bytes)
                 .ok_or_else(|| Error::damaged("its palette is out of place"))?;

@@ -3,15 +3,15 @@
 use image::ImageDecoder;
 
 use super::{Layout, Number, Pixels};
-use crate::formats::limits::MAX_PIXELS;
 use crate::formats::tiff_directory::ByteOrder;
-use crate::formats::{Error, ErrorKind, Result, Source};
+use crate::formats::{Error, Result, Source};
 
-pub(super) fn read_whole(source: &Source) -> Result<Vec<u8>> {
-    if source.len() > 5 * MAX_PIXELS as u64 {
-        return Err(ErrorKind::TooLarge.because("the file is too long to be one image"));
-    }
-    Ok(source.read(0, source.len())?)
+/// The most that comes before the pixels.
+pub(super) const MAX_METADATA: u64 = 16 << 20;
+
+/// As much of the file as an image of this size could need. Phones append whole videos.
+pub(super) fn read_whole(source: &Source, layout: &Layout) -> Result<Vec<u8>> {
+    Ok(source.read(0, MAX_METADATA + 8 * (layout.dim.0 * layout.dim.1) as u64)?)
 }
 
 pub(super) fn layout_of(decoder: &impl ImageDecoder) -> Layout {

@@ -1,47 +1,76 @@
 //! JPEG, with its EXIF orientation.
 
-use std::io::Cursor;
+use std::io::{BufRead, Cursor, Read, Seek};
 
 use image::ImageDecoder;
 use image::codecs::jpeg::JpegDecoder;
 
-use super::codec::{decode, layout_of, read_whole};
+use super::codec::{MAX_METADATA, decode, layout_of, read_whole};
 use super::{Decoder, Header, Layout, Pixels};
 use crate::formats::{Error, Result, Source};
 
+const MARKER: u8 = 0xff;
 const START_OF_SCAN: u8 = 0xda;
-const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const END_OF_IMAGE: u8 = 0xd9;
 
-struct Jpeg;
-
-pub(super) fn open(source: &Source) -> Result<Header> {
-    let bytes = read_whole(source)?;
-    let mut decoder = JpegDecoder::new(Cursor::new(&bytes)).map_err(Error::damaged)?;
-    let orientation = decoder.orientation().map_err(Error::damaged)?.to_exif();
-    let header = Header::new(Layout { orientation, lossy: true, ..layout_of(&decoder) }, Jpeg)?;
-    // The decoder would fill the missing part with grey and say nothing.
-    if !scans(&bytes).windows(2).any(|marker| marker == END_OF_IMAGE) {
-        return Err(Error::damaged("it ends too soon"));
-    }
-    Ok(header)
+struct Jpeg {
+    scan_start: u64,
 }
 
-/// What follows the segments, which may hold a thumbnail with an end marker of its own.
-fn scans(bytes: &[u8]) -> &[u8] {
-    let mut rest = bytes.get(2..).unwrap_or_default();
-    while let [0xff, marker, high, low, ..] = *rest {
-        let step = match marker {
-            START_OF_SCAN => break,
-            0xff => 1,
-            _ => 2 + usize::from(u16::from_be_bytes([high, low])),
-        };
-        rest = rest.get(step..).unwrap_or_default();
+pub(super) fn open(source: &Source) -> Result<Header> {
+    let jpeg = Jpeg { scan_start: scan_start(source)? };
+    let segments = Cursor::new(source.read(0, jpeg.scan_start)?);
+    let mut decoder = JpegDecoder::new(segments).map_err(Error::damaged)?;
+    let orientation = decoder.orientation().map_err(Error::damaged)?.to_exif();
+    if !source.is_compressed() {
+        jpeg.check_whole(source)?;
     }
-    rest
+    Header::new(Layout { orientation, lossy: true, ..layout_of(&decoder) }, jpeg)
+}
+
+/// Where the segments end and the pixels begin.
+fn scan_start(source: &Source) -> Result<u64> {
+    let mut reader = source.part("", 0, MAX_METADATA).reader()?;
+    reader.seek_relative(2)?;
+    loop {
+        let mut head = [0; 3];
+        reader.skip_until(MARKER)?;
+        reader.read_exact(&mut head)?;
+        match head {
+            [MARKER, ..] => reader.seek_relative(-3)?,
+            [_, high, low] => {
+                reader.seek_relative(i64::from(u16::from_be_bytes([high, low])) - 2)?
+            }
+        }
+        if head[0] == START_OF_SCAN {
+            return Ok(reader.stream_position()?);
+        }
+    }
+}
+
+impl Jpeg {
+    /// The decoder would fill a missing part with grey and say nothing. The search starts after the
+    /// segments, where a thumbnail has an end of its own.
+    fn check_whole(&self, source: &Source) -> Result<()> {
+        if source.read(source.len() - 2, 2)? == [MARKER, END_OF_IMAGE]
+            && source.len() > self.scan_start
+        {
+            return Ok(());
+        }
+        let mut reader = source.part("", self.scan_start, u64::MAX).reader()?;
+        while reader.skip_until(MARKER)? > 0 {
+            if reader.fill_buf()?.first() == Some(&END_OF_IMAGE) {
+                return Ok(());
+            }
+        }
+        Err(Error::damaged("it ends too soon"))
+    }
 }
 
 impl Decoder for Jpeg {
     fn decode(&self, source: &Source, layout: &Layout, _: usize) -> Result<Pixels> {
-        decode(JpegDecoder::new(source.reader()?).map_err(Error::damaged)?, layout)
+        let bytes = read_whole(source, layout)?;
+        self.check_whole(source)?;
+        decode(JpegDecoder::new(Cursor::new(bytes)).map_err(Error::damaged)?, layout)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::formats::limits::{MAX_PLANE_BYTES, check_dim};
+use crate::formats::limits::{MAX_BANDED_SAMPLES, check_dim};
 use crate::formats::{ErrorKind, Result};
 
 /// A type of sample, with its bits.
@@ -112,8 +112,7 @@ impl Layout {
                 format!("{} samples are not read; save it as 16-bit or float", self.number);
             return Err(ErrorKind::Unsupported.because(message));
         }
-        let pixel = self.samples.saturating_mul(self.number.bits().div_ceil(8));
-        if pixel.saturating_mul(self.dim.0 * self.dim.1) > MAX_PLANE_BYTES {
+        if self.samples > 4 && self.samples * self.dim.0 * self.dim.1 > MAX_BANDED_SAMPLES {
             let message = format!("{} channels of this size are too many; save one", self.samples);
             return Err(ErrorKind::TooLarge.because(message));
         }

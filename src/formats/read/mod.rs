@@ -1,6 +1,6 @@
 //! One image file: what its header says, and its planes one at a time.
 
-pub(super) mod archive;
+mod archive;
 mod bmp;
 mod codec;
 mod format;
@@ -12,12 +12,13 @@ mod png;
 mod samples;
 mod tiff;
 
+pub(super) use archive::Unzipper;
 pub use format::Format;
 pub(super) use layout::{Color, Layout, Number};
 pub(super) use pixels::Pixels;
 pub(super) use samples::{Samples, with_samples};
 
-use super::{Result, Source, Spacing};
+use super::{ErrorKind, Result, Source, Spacing};
 
 /// An image file whose header has been read.
 pub(super) struct ImageFile {
@@ -32,11 +33,21 @@ pub(super) struct Header {
     pub axes: Axes,
     /// The pixel size, and whose metadata gave it.
     pub spacing: Option<(Spacing, &'static str)>,
-    /// The rows above a microscope's banner.
-    pub rows_above_banner: Option<usize>,
+    banner: Option<Banner>,
     pub warnings: Vec<String>,
     decoder: Box<dyn Decoder>,
 }
+
+/// A microscope's strip of settings at the bottom of its image.
+enum Banner {
+    /// It follows this many rows.
+    Below(usize),
+    /// It may be drawn over the image, and the metadata does not say where.
+    Drawn,
+}
+
+/// Searching for a banner decodes the image, and opening a stack must take little memory.
+const MAX_SEARCHED_BITS: usize = 8 * 8192 * 6144;
 
 trait Decoder: Send + Sync {
     fn decode(&self, source: &Source, layout: &Layout, page: usize) -> Result<Pixels>;
@@ -77,7 +88,7 @@ impl Header {
             layout,
             axes: Axes::slices(1),
             spacing: None,
-            rows_above_banner: None,
+            banner: None,
             warnings: Vec::new(),
             decoder: Box::new(decoder),
         })
@@ -97,6 +108,27 @@ impl ImageFile {
             }
         })?;
         Ok(Self { source, format, header })
+    }
+
+    /// The rows above a microscope's banner, if there is one.
+    pub fn rows_above_banner(&self) -> Result<Option<usize>> {
+        let Layout { dim, samples, number, .. } = self.header.layout;
+        match self.header.banner {
+            None => Ok(None),
+            Some(Banner::Below(rows)) => Ok(Some(rows)),
+            Some(Banner::Drawn)
+                if dim.0 * dim.1 * samples * number.bits().max(8) <= MAX_SEARCHED_BITS =>
+            {
+                Ok(tiff::drawn_banner(self.pixels(0)?))
+            }
+            Some(Banner::Drawn) => {
+                let message = "it is too large to search for a Zeiss banner; set `crop` to leave one out, or crop=none";
+                Err(ErrorKind::Ambiguous
+                    .because(message)
+                    .settled_by("crop")
+                    .in_file(self.source.name()))
+            }
+        }
     }
 
     /// A plane's stored values, turned the way that a viewer shows them.

@@ -2,8 +2,8 @@
 
 use super::Order;
 use super::order::{Arrangement, arrange_members, arrange_uploads};
-use crate::formats::limits::{MAX_SLICES, check_count};
-use crate::formats::read::{Format, ImageFile, archive};
+use crate::formats::limits::{MAX_PLANES, MAX_SLICES, check_count};
+use crate::formats::read::{Format, ImageFile, Unzipper};
 use crate::formats::{ErrorKind, Result, Source};
 
 /// A member with one of these extensions is meant as a slice, so it may not be passed over.
@@ -17,6 +17,8 @@ pub(super) struct Files {
     /// Names decided the order.
     pub sorted: bool,
     pub warnings: Vec<String>,
+    unzipper: Unzipper,
+    planes: usize,
 }
 
 impl Files {
@@ -28,11 +30,21 @@ impl Files {
             let source = &sources[upload];
             match Format::of(source)? {
                 Format::Zip => source.blame(|| found.add_zip(source, order))?,
-                format => found.files.push(ImageFile::open(source.clone(), format)?),
+                format => {
+                    let file = found.admit(source, format)?;
+                    found.files.push(file);
+                }
             }
             found.uploads.resize(found.files.len(), upload);
         }
         Ok(found)
+    }
+
+    fn admit(&mut self, source: &Source, format: Format) -> Result<ImageFile> {
+        let file = ImageFile::open(source.clone(), format)?;
+        self.planes += file.header.axes.planes.len();
+        source.blame(|| check_count(self.planes, MAX_PLANES, "planes"))?;
+        Ok(file)
     }
 
     fn follow(&mut self, arrangement: Arrangement) -> Vec<usize> {
@@ -43,9 +55,9 @@ impl Files {
 
     fn add_zip(&mut self, zip: &Source, order: Order) -> Result<()> {
         let (mut images, mut others) = (Vec::new(), Vec::new());
-        for member in archive::members(zip)? {
+        for member in self.unzipper.members(zip)? {
             let extension = member.name().rsplit('.').next().unwrap_or_default().to_lowercase();
-            match Format::of(&member).and_then(|format| ImageFile::open(member.clone(), format)) {
+            match Format::of(&member).and_then(|format| self.admit(&member, format)) {
                 Ok(file) => images.push(Some(file)),
                 Err(error)
                     if matches!(error.kind, ErrorKind::NotAnImage | ErrorKind::Empty)

@@ -58,7 +58,7 @@ impl ImageStack {
 
     pub fn open(sources: Vec<Source>, options: &StackOptions) -> Result<Self> {
         let order = options.order.unwrap_or_default();
-        let Files { files, uploads, sorted, mut warnings } = Files::open(&sources, order)?;
+        let Files { files, uploads, sorted, mut warnings, .. } = Files::open(&sources, order)?;
         let mut slices = list_slices(&files, &uploads, options)?;
         if order == Order::Reverse {
             slices.reverse();
@@ -74,7 +74,7 @@ impl ImageStack {
                 header.layout.samples
             ));
         }
-        let banner = header.rows_above_banner.filter(|_| options.crop.is_none());
+        let banner = if options.crop.is_none() { first.rows_above_banner()? } else { None };
         let banner =
             banner.map(|rows| Crop::Box { x: 0, y: 0, width: whole.1 as u32, height: rows as u32 });
         if let Some(crop) = banner {

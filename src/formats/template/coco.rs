@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::more_than_one;
-use super::shapes::{Area, Shape, whole_number, malformed};
+use super::shapes::{Area, Shape, malformed, whole_number};
 use crate::formats::{Result, coco_runs};
 
 #[derive(Deserialize)]
@@ -70,11 +70,15 @@ fn areas(segmentation: &Value, dim: (usize, usize)) -> Option<Vec<Area>> {
         }
         Segmentation::Mask { size, counts } => {
             let runs = match counts {
-                Counts::Plain(runs) => runs.iter().map(|run| Some(whole_number(run)? as usize)).collect::<Option<_>>()?,
+                Counts::Plain(runs) => runs
+                    .iter()
+                    .map(|run| Some(whole_number(run)? as usize))
+                    .collect::<Option<_>>()?,
                 Counts::Compressed(text) => coco_runs::decode(&text)?,
             };
             let total = runs.iter().try_fold(0usize, |total, &run| total.checked_add(run))?;
-            (size == [dim.0 as f64, dim.1 as f64] && total == dim.0 * dim.1).then(|| vec![Area::Runs(runs)])
+            (size == [dim.0 as f64, dim.1 as f64] && total == dim.0 * dim.1)
+                .then(|| vec![Area::Runs(runs)])
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::more_than_one;
-use super::shapes::{Area, Ring, Shape, whole_number, malformed};
+use super::shapes::{Area, Ring, Shape, malformed, whole_number};
 use crate::formats::Result;
 
 /// Takes a feature collection, a list of features, a feature or a bare geometry.

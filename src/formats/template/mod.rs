@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use plain::{read_scribbles, read_shape};
 
 use self::ids::Ids;
-use super::read::{Format, ImageFile, Pixels, archive};
+use super::read::{Format, ImageFile, Pixels, Unzipper};
 use super::{Error, ErrorKind, Frame, Result, Source};
 use crate::LabelMap;
 use crate::partition::Runs;
@@ -80,7 +80,7 @@ struct Plane {
 impl Plane {
     fn read(source: &Source, frame: Frame) -> Result<Self> {
         let mut plane = match Format::of(source)? {
-            Format::Zip => match &archive::members(source)?[..] {
+            Format::Zip => match &Unzipper::default().members(source)?[..] {
                 [only] if Format::of(only)? != Format::Zip => return Self::read(only, frame),
                 members if members.iter().any(|file| file.name().contains("/xl/")) => {
                     return Err(

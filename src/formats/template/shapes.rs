@@ -11,6 +11,10 @@ use crate::{Label, LabelMap};
 /// How many times over the image may be painted. It bounds the time that a small file can take.
 const MAX_COATS: usize = 16;
 
+/// What the parsed JSON may take, in bytes.
+const FREE_MEMORY: usize = 192 << 20;
+const MEMORY_PER_PIXEL: usize = 32;
+
 pub(super) type Ring = Vec<[f64; 2]>;
 
 pub(super) enum Area {
@@ -27,6 +31,11 @@ pub(super) struct Shape {
 }
 
 pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
+    let (height, width) = frame.whole_dim();
+    if parsed_size(text) > FREE_MEMORY + MEMORY_PER_PIXEL * height * width {
+        let message = "it has too many points for images of this size; send the shapes of one slice, or a label image";
+        return Err(ErrorKind::TooLarge.because(message));
+    }
     let json: Value = serde_json::from_str(text)
         .map_err(|error| malformed(&format!("it is not JSON: {error}")))?;
     let (format, dim, shapes) = if json.get("annotations").is_some() {
@@ -70,6 +79,17 @@ pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
     ];
     let pixels = Pixels::grey(canvas.labels.mapv(f64::from));
     Ok(Plane { pixels, format, warnings: warnings.into_iter().flatten().collect() })
+}
+
+/// Roughly the bytes that `serde_json` will allocate.
+fn parsed_size(text: &str) -> usize {
+    let size = |byte| match byte {
+        b',' => 48,
+        b'[' => 96,
+        b'{' => 640,
+        _ => 0,
+    };
+    text.bytes().map(size).sum()
 }
 
 pub(super) fn malformed(cause: &str) -> Error {

@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis, s};
 
 use super::{Plane, shapes};
 use crate::formats::read::{Format, Pixels};
-use crate::formats::{Error, ErrorKind, Frame, Result, Source};
+use crate::formats::{Error, ErrorKind, Frame, MAX_SIDE, Result, Source};
 
 /// Bytes for each pixel of the frame. NumPy's default format takes 25, and UTF-16 doubles that.
 const MAX_BYTES_PER_PIXEL: u64 = 64;
@@ -25,13 +25,15 @@ pub(super) fn read(source: &Source, frame: Frame) -> Result<Plane> {
     if text.trim_start().starts_with(['{', '[']) {
         return shapes::read(&text, frame);
     }
-    let (matrix, warnings) = Rows::parse(&text)?.into_matrix(frame)?;
+    let (matrix, warnings) =
+        Rows::parse(&text, 2 * height * width + (1 << 21))?.into_matrix(frame)?;
     Ok(Plane { pixels: Pixels::grey(matrix), format: Format::Text, warnings })
 }
 
 #[derive(Default)]
 struct Rows {
     values: Vec<f64>,
+    most: usize,
     width: usize,
     /// The lines above the matrix that are not all numbers.
     titles: usize,
@@ -41,14 +43,15 @@ struct Rows {
 }
 
 impl Rows {
-    fn parse(text: &str) -> Result<Self> {
+    /// Gives up after `most` values.
+    fn parse(text: &str, most: usize) -> Result<Self> {
         let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
         let lines = (1..).zip(lines).filter(|(_, line)| !line.trim_start().starts_with('#'));
         // A title may hold any of the marks, so the last row of numbers decides.
         let sample = lines.clone().map(|(_, line)| line).filter(|line| is_numeric(line)).last();
         let sample = sample.ok_or_else(not_labels)?;
         let delimiter = [';', '\t', ','].into_iter().find(|&mark| sample.trim().contains(mark));
-        let mut rows = Self::default();
+        let mut rows = Self { most, ..Self::default() };
         for (number, line) in lines {
             match delimiter {
                 Some(mark) => rows.push(number, line.split(mark))?,
@@ -65,9 +68,13 @@ impl Rows {
     }
 
     /// Adds a line. Empty cells at its ends are a spreadsheet's margin.
-    fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    fn push<'a>(
+        &mut self,
+        line: usize,
+        cells: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<()> {
         let start = self.values.len();
- let cells = cells.map(|cell| cell.trim().trim_matches('"').trim());
+        let cells = cells.map(|cell| cell.trim().trim_matches('"').trim());
         let mut gap = false;
         for cell in cells.clone() {
             if cell.is_empty() {
@@ -75,6 +82,10 @@ impl Rows {
                 continue;
             }
             match self.number(line, cell) {
+                _ if self.values.len() >= self.most => {
+                    let message = "it has many more numbers than the images have pixels";
+                    return Err(ErrorKind::SizeMismatch.because(message));
+                }
                 Some(value) if !gap => self.values.push(value),
                 None if start == 0 && is_title(cells.clone()) => {
                     self.values.clear();
@@ -165,7 +176,7 @@ impl Rows {
 
 /// A first row with a few bad cells is a fault to point out, and no title.
 fn is_title<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
-    let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+    let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).take(MAX_SIDE).collect();
     let numbers: Vec<f64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
     2 * numbers.len() <= cells.len() || counts_up(numbers.iter())
 }

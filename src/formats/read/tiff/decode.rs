@@ -15,6 +15,9 @@ use crate::formats::source::Reader;
 use crate::formats::tiff_directory::{ByteOrder, Dialect, Directory};
 use crate::formats::{Result, Source};
 
+/// All twelve tables that a JPEG can have come to less.
+const MAX_JPEG_TABLES: usize = 4096;
+
 pub(super) struct Tiff {
     pub dialect: Dialect,
     /// The directory of each page.
@@ -35,7 +38,10 @@ impl Decoder for Tiff {
         }
         let codec = Codec {
             order: self.dialect.order,
-            jpeg_tables: tags.bytes(Tag::JPEGTables)?.unwrap_or_default(),
+            jpeg_tables: tags
+                .bytes(Tag::JPEGTables)?
+                .filter(|tables| tables.len() <= MAX_JPEG_TABLES)
+                .unwrap_or_default(),
             reversed_bits: tags.number(Tag::FillOrder, 1)? == 2 && !page.layout.lossy,
             page: &page,
         };
@@ -60,13 +66,14 @@ fn assemble(reader: &mut Reader, codec: &Codec<'_>) -> Result<Vec<u8>> {
     let (stride, chunk_stride) = (page.row_size(width), page.row_size(columns));
     let mut bytes = vec![0; page.size() as usize];
     let (mut packed, mut tile) = (Vec::new(), Vec::new());
+    // No compression does worse than this, whatever length the file claims.
+    let longest = (4 * rows * chunk_stride + ((16 << 20) / page.offsets.len()).max(2048)) as u64;
     let mut chunks = page.offsets.iter().zip(&page.lengths);
     for band in bytes.chunks_mut(height * stride).flat_map(|plane| plane.chunks_mut(rows * stride))
     {
         for (column, (&offset, &length)) in (0..width.div_ceil(columns)).zip(&mut chunks) {
             let size = band.len() / stride * chunk_stride;
-            // No compression more than doubles its input, whatever length the file claims.
-            let length = length.min(2 * (rows * chunk_stride) as u64 + (1 << 16));
+            let length = length.min(longest);
             let step = offset as i64 - reader.stream_position()? as i64;
             reader.seek_relative(step)?;
             packed.clear();

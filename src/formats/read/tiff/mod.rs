@@ -13,6 +13,7 @@ use tiff::tags::Tag;
 
 use self::decode::Tiff;
 use self::imagej::ImageJ;
+pub(super) use self::microscope::drawn_banner;
 use self::page::Page;
 use super::{Axes, Color, Header, Layout};
 use crate::formats::limits::{MAX_PLANES, check_count};
@@ -58,7 +59,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
         return Err(Error::damaged(format!("it lists {planes} planes and holds {pages}")));
     }
     let mut header = Header { axes, spacing, warnings, ..Header::new(layout, tiff)? };
-    microscope::read(&mut tags, source, &mut header)?;
+    microscope::read(&mut tags, &mut header)?;
     Ok(header)
 }
 
@@ -75,6 +76,8 @@ impl Pages {
     fn read(reader: &mut Reader, dialect: Dialect, first: u64, file_len: u64) -> Result<Self> {
         const REDUCED_OR_MASK: u64 = 0b101;
         let (mut next, mut seen, mut found) = (first, FxHashSet::default(), None::<Self>);
+        // Pages may share tables, but not so that a small file takes long to read.
+        let mut allowance = 2 * file_len + (32 << 20);
         while next != 0 {
             if !seen.insert(next) {
                 return Err(Error::damaged("its pages form a loop"));
@@ -84,10 +87,13 @@ impl Pages {
             let mut tags = Directory::read(reader, dialect, offset)?;
             next = tags.next;
             let is_only_choice = next == 0 && found.is_none();
-            if tags.number(Tag::NewSubfileType, 0)? & REDUCED_OR_MASK != 0 && !is_only_choice {
-                continue;
-            }
-            let layout = Page::read(&mut tags, file_len)?.layout;
+            let is_plane =
+                tags.number(Tag::NewSubfileType, 0)? & REDUCED_OR_MASK == 0 || is_only_choice;
+            let page = is_plane.then(|| Page::read(&mut tags, file_len)).transpose()?;
+            allowance = allowance
+                .checked_sub(tags.fetched)
+                .ok_or_else(|| Error::damaged("its directories overlap"))?;
+            let Some(Page { layout, .. }) = page else { continue };
             match &mut found {
                 None => found = Some(Self { layout, offsets: vec![offset], others: Vec::new() }),
                 Some(pages) if pages.is_like(&layout) => pages.offsets.push(offset),

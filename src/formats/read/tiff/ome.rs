@@ -8,6 +8,9 @@ use crate::formats::read::{Axes, Plane};
 use crate::formats::spacing::micrometers;
 use crate::formats::{Error, ErrorKind, Result, Spacing};
 
+/// Tags and attributes, each of which takes some 100 bytes once it is parsed.
+const MAX_XML_PARTS: usize = 2_000_000;
+
 pub(super) struct Ome {
     pub axes: Axes,
     pub spacing: Option<Spacing>,
@@ -19,6 +22,7 @@ pub(super) fn read(description: &str, samples: usize) -> Result<Option<Ome>> {
     if !description.trim_start().starts_with('<') || !description.contains("OME") {
         return Ok(None);
     }
+    check_count(description.matches(['<', '=']).count(), MAX_XML_PARTS, "entries in its OME-XML")?;
     let document =
         Document::parse(description).map_err(|e| Error::damaged(format!("OME-XML: {e}")))?;
     let root = document.root_element();

@@ -75,7 +75,7 @@ impl Page {
         }
         // The standard asks for tiles in steps of 16 pixels, and none needs to dwarf its image.
         if self.tile.is_some()
-            && (columns % 8 != 0 || rows * columns > 4 * height * width + (1 << 24))
+            && (columns % 8 != 0 || rows < 8 || rows * columns > 4 * height * width + (1 << 24))
         {
             return Err(unsupported(&format!("tiles of {columns} x {rows} pixels")));
         }
@@ -182,5 +182,6 @@ fn palette(map: &[u64]) -> Color {
     let count = map.len() / 3;
     let part = |index: usize| (map[index] >> shift) as u8;
     let colors = (0..count).map(|i| [part(i), part(count + i), part(2 * count + i), u8::MAX]);
-    if count == 0 { Color::Grey } else { Color::Palette(colors.collect()) }
+    // A table for 16-bit samples is a way to show them, like ImageJ's.
+    if (1..=256).contains(&count) { Color::Palette(colors.collect()) } else { Color::Grey }
 }
