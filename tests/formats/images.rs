@@ -3,7 +3,7 @@
 use ndarray::{Array2, s};
 use ringcut::formats::{self, Crop, ErrorKind, ImageStack, Source, StackOptions};
 
-use crate::support::{fixture, folder, grid, open, path, planes, refusal, shades};
+use crate::support::{fixture, folder, grid, open, path, planes, refusal, shades, template};
 
 fn palette(channel: usize) -> Array2<f32> {
     grid().mapv(|id| [id * 20 % 256, 255 - id * 9 % 256, id * 50 % 256][channel] as f32)
@@ -45,6 +45,7 @@ fn a_turn_is_reported() {
     let stack = open(&fixture("grid/orientation-6.tif")).unwrap();
     assert_eq!(stack.reading().orientation, 6);
     assert!(stack.warnings()[0].contains("turned"));
+    assert!(template(&fixture("grid/orientation-3.png")).unwrap().1.warnings[0].contains("turned"));
 }
 
 #[test]

@@ -173,6 +173,13 @@ def stacks():
         truncate=True,
         metadata={"axes": "ZYX"},
     )
+    tiff("odd/marked-channels.tif", STACK, imagej=True, **gray)
+    with Image.open(path("stack/imagej-frames.tif")) as whole:
+        listing = {"description": whole.tag_v2[270]}
+    pillow("grid/split-from-imagej.tif", GRID, **listing)
+    pillow("grid/split-by-libtiff.tif", GRID, compression="tiff_lzw", **listing)
+    twice = np.concatenate([STACK, STACK])
+    tiff("refused/ambiguous_input-joined.tif", twice, metadata=None, **listing, **gray)
     np.save(path("stack/array.npy"), STACK)
     np.save(path("stack/fortran.npy"), np.asfortranarray(STACK))
     with zipfile.ZipFile(
@@ -324,6 +331,8 @@ def polygons():
         for ring in rings.values()
     ]
     path("polygons/qupath.geojson").write_text(json.dumps(features))
+    rows = [{**feature, "id": str(row)} for row, feature in enumerate(features)]
+    path("polygons/geopandas.geojson").write_text(json.dumps({"features": rows}))
     annotations = [
         {"id": i, "image_id": 7, "segmentation": [np.ravel(ring[:4]).tolist()]}
         for i, ring in rings.items()

@@ -69,6 +69,14 @@ fn three_planes_are_color_only_when_the_user_says_so() {
 }
 
 #[test]
+fn channels_are_slices_only_when_the_user_says_so() {
+    let file = fixture("odd/marked-channels.tif");
+    assert!(refusal(open(&file)).message.contains("planes=slices"));
+    let options = StackOptions { planes: Some(Planes::Slices), ..Default::default() };
+    assert_eq!(planes(&ImageStack::open(vec![file], &options).unwrap()), slices());
+}
+
+#[test]
 fn sizes_that_differ_are_both_given() {
     let files = vec![fixture("grid/8-bit.png"), fixture("odd/smoothed.png")];
     let error = refusal(ImageStack::open(files, &StackOptions::default()));

@@ -133,6 +133,12 @@ fn polygons_have_holes_and_the_smaller_lies_on_top() {
     assert_eq!([0, 1, 3, 6, 16, 20].map(|at| labels[[at, at]]), [40, 41, 40, 0, 40, 0]);
     assert!(reading.warnings[0].contains("overlap on 4 pixels"));
 
+    let features =
+        json!([feature("7", json!([square(0, 9)])), feature("7", json!([square(12, 30)]))]);
+    let (_, reading) = template(&Source::bytes("a.json", features.to_string())).unwrap();
+    assert!(reading.warnings[0].contains("1 shape(s) repeat an id"));
+    assert!(reading.warnings[1].contains("1 polygon(s) reach outside"));
+
     let line = json!({"type": "LineString", "coordinates": square(0, 9)});
     for (json, cause) in
         [(line, "LineString"), (feature("", json!([square(50, 60)])), "no polygon covers")]

@@ -93,6 +93,16 @@ impl Header {
             decoder: Box::new(decoder),
         })
     }
+
+    pub fn turn_warning(&self) -> Option<String> {
+        let code = self.layout.orientation;
+        (code != 1).then(|| {
+            format!(
+                "it was turned as its orientation tag ({code}) says; labels and images must match \
+                 once they are turned"
+            )
+        })
+    }
 }
 
 impl ImageFile {
@@ -122,7 +132,8 @@ impl ImageFile {
                 Ok(tiff::drawn_banner(self.pixels(0)?))
             }
             Some(Banner::Drawn) => {
-                let message = "it is too large to search for a Zeiss banner; set `crop` to leave one out, or crop=none";
+                let message = "it is too large to search for a Zeiss banner; set `crop` to leave \
+                               one out, or crop=none";
                 Err(ErrorKind::Ambiguous
                     .because(message)
                     .settled_by("crop")

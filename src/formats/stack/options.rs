@@ -20,7 +20,7 @@ pub struct StackOptions {
     /// The time point to use, counted from 0, where the files have both depth and time.
     #[cfg_attr(feature = "service", arg(long))]
     pub time: Option<usize>,
-    /// What the planes are in a file that tifffile wrote from an array of three or four.
+    /// What a file's planes are, where tifffile has marked them as RGB or as channels.
     #[cfg_attr(feature = "service", arg(long))]
     pub planes: Option<Planes>,
     /// The part of each slice to use, as `x,y,width,height`, or `none` to keep a microscope's banner.
@@ -46,12 +46,13 @@ pub enum Order {
     Reverse,
 }
 
-/// Unless it is told otherwise, tifffile marks any three or four planes as RGB.
+/// Unless it is told otherwise, tifffile marks any three or four planes as RGB, and any planes that
+/// it writes for ImageJ as channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "service", derive(utoipa::ToSchema, clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Planes {
-    /// The default, as for the same array in a .npy file.
+    /// As for the same array in a .npy file. It is the default for planes marked as RGB.
     Slices,
     /// Red, green and blue.
     Color,

@@ -40,12 +40,7 @@ pub(super) fn file_warnings(files: &[ImageFile]) -> Vec<String> {
     type Note<'a> = &'a dyn Fn(&ImageFile) -> Option<String>;
     let notes: [Note<'_>; 4] = [
         &|file| (!file.header.warnings.is_empty()).then(|| file.header.warnings.join("; ")),
-        &|file| {
-            let code = file.header.layout.orientation;
-            (code != 1).then(|| {
-                format!("it was turned as its orientation tag ({code}) says; labels must match the turned image")
-            })
-        },
+        &|file| file.header.turn_warning(),
         &|file| {
             let (own, usual) = (file.header.layout.number, first.header.layout.number);
             (own != usual).then(|| format!("it holds {own} samples and the first file {usual}"))

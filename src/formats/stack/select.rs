@@ -25,6 +25,23 @@ pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<Plac
             .map(|sample| Place { page: 0, sample: Some(sample) })
             .collect());
     }
+    // tifffile names the first of three axes as channels when it writes for ImageJ.
+    if options.channel.is_none() && axes.channels > 1 && axes.depth * axes.times == 1 {
+        if options.planes != Some(Planes::Slices) {
+            let message = format!(
+                "it has {} channels; set `channel` to a number from 0 to {} or, if they are \
+                 slices, set planes=slices",
+                axes.channels,
+                axes.channels - 1
+            );
+            return Err(ErrorKind::Ambiguous.because(message).settled_by("channel"));
+        }
+        return Ok(axes
+            .planes
+            .iter()
+            .map(|plane| Place { page: plane.page, sample: None })
+            .collect());
+    }
     let (channel, sample) = match layout.color {
         _ if axes.channels > 1 => (choose("channel", options.channel, axes.channels)?, None),
         Color::Rgb if options.channel.is_none() => (0, None),

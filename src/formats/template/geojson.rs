@@ -17,10 +17,16 @@ pub(super) fn shapes(json: &Value) -> Result<Vec<Shape>> {
     if planes.len() > 1 {
         return Err(more_than_one(planes.len(), "planes"));
     }
-    let shape = |feature: &Value| {
+    let label = |feature: &Value| whole_number(&feature["properties"]["label"]);
+    let number = |feature: &Value| {
         let properties = &feature["properties"];
-        let ids = [&properties["label"], &properties["id"], &properties["name"], &feature["id"]];
-        Ok(Shape { id: ids.into_iter().find_map(whole_number), areas: areas(geometry(feature))? })
+        [&properties["id"], &properties["name"], &feature["id"]].into_iter().find_map(whole_number)
+    };
+    // Rows counted from 0, as GeoPandas writes them, would make the first one with the background.
+    let from_zero = features.iter().any(|one| label(one).is_none() && number(one) == Some(0));
+    let shape = |feature: &Value| {
+        let id = label(feature).or_else(|| number(feature).filter(|_| !from_zero));
+        Ok(Shape { id, areas: areas(geometry(feature))? })
     };
     features.iter().filter(|feature| !geometry(feature).is_null()).map(shape).collect()
 }

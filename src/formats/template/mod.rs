@@ -96,7 +96,9 @@ impl Plane {
                     return Err(more_than_one(file.header.axes.planes.len(), "planes"));
                 };
                 frame.check(file.header.layout.shown_dim())?;
-                Self { pixels: file.pixels(plane.page)?, format, warnings: file.header.warnings }
+                let warnings = file.header.warnings.iter().cloned();
+                let warnings = warnings.chain(file.header.turn_warning()).collect();
+                Self { pixels: file.pixels(plane.page)?, format, warnings }
             }
         };
         frame.check(plane.pixels.samples.dim())?;

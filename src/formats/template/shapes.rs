@@ -1,6 +1,7 @@
 //! Paints polygons and masks from JSON into a label map.
 
 use ndarray::s;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::{Plane, coco, geojson};
@@ -33,7 +34,8 @@ pub(super) struct Shape {
 pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
     let (height, width) = frame.whole_dim();
     if parsed_size(text) > FREE_MEMORY + MEMORY_PER_PIXEL * height * width {
-        let message = "it has too many points for images of this size; send the shapes of one slice, or a label image";
+        let message = "it has too many points for images of this size; send the shapes of one \
+                       slice, or a label image";
         return Err(ErrorKind::TooLarge.because(message));
     }
     let json: Value = serde_json::from_str(text)
@@ -72,7 +74,17 @@ pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
             dim.1, dim.0
         )));
     }
+    let ids: Vec<Label> = shapes.iter().filter_map(|shape| shape.id).collect();
+    let repeats = ids.len() - ids.iter().collect::<FxHashSet<_>>().len();
+    let outside = areas.iter().filter(|(_, area)| area.leaves(dim)).count();
     let warnings = [
+        (repeats > 0)
+            .then(|| format!("{repeats} shape(s) repeat an id, and are one label with it")),
+        (outside > 0).then(|| {
+            format!(
+                "{outside} polygon(s) reach outside the image; check that they are in its pixels"
+            )
+        }),
         (missed > 0).then(|| format!("{missed} polygon(s) cover no pixel")),
         (canvas.overlap > 0)
             .then(|| format!("shapes overlap on {} pixels, where the smaller won", canvas.overlap)),
@@ -108,6 +120,13 @@ fn edges(ring: &Ring) -> impl Iterator<Item = (&[f64; 2], &[f64; 2])> {
 }
 
 impl Area {
+    /// Tools that trace pixel centers pass the edge by up to a pixel.
+    fn leaves(&self, (height, width): (usize, usize)) -> bool {
+        let Self::Polygon(rings) = self else { return false };
+        let within = |at: f64, size: usize| (-1.0..=size as f64 + 1.0).contains(&at);
+        rings.iter().flatten().any(|&[x, y]| !within(x, width) || !within(y, height))
+    }
+
     fn size(&self) -> usize {
         match self {
             Self::Polygon(rings) => rings.first().map_or(0, |outline| {

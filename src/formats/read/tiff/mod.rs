@@ -39,17 +39,36 @@ pub(super) fn open(source: &Source) -> Result<Header> {
         warnings.extend(ome.warning);
         (ome.axes, ome.spacing.map(|spacing| (spacing, "ome")))
     } else if let Some(imagej) = ImageJ::read(description) {
-        // Past 4 GB ImageJ writes one directory, and the planes one after another.
+        let mut axes = imagej.axes(pages)?;
         if pages == 1 && imagej.images() > 1 {
-            pages = Page::read(&mut tags, source.len())?.contiguous_planes(source.len());
-            tiff.contiguous = true;
+            let page = Page::read(&mut tags, source.len())?;
+            if page.is_alone(tiff.offsets[0], source.len()) {
+                // Programs that split a stack into files copy its description to each.
+                warnings.push(format!(
+                    "it is one plane of the {} that its description lists; check that each file \
+                     is a slice of one channel",
+                    imagej.images()
+                ));
+                axes = Axes::slices(1);
+            } else {
+                // Past 4 GB ImageJ writes one directory, and the planes one after another.
+                pages = page.contiguous_planes(source.len());
+                tiff.contiguous = true;
+            }
+        } else if axes.planes.len() < pages {
+            return Err(ErrorKind::Ambiguous.because(format!(
+                "it holds {pages} pages and its ImageJ description lists {}; save the stack again",
+                axes.planes.len()
+            )));
+        } else {
+            warnings.extend(explain_others(&layout, pages, &others)?);
         }
         // A lookup table only tints or inverts measured intensities.
         if let Color::Palette(colors) = &layout.color {
             let is_inverted = colors[0] == [u8::MAX; 4] && colors[colors.len() - 1][..3] == [0; 3];
             layout.color = if is_inverted { Color::WhiteIsZero } else { Color::Grey };
         }
-        (imagej.axes(pages)?, imagej.spacing(&mut tags)?.map(|spacing| (spacing, "imagej")))
+        (axes, imagej.spacing(&mut tags)?.map(|spacing| (spacing, "imagej")))
     } else {
         warnings.extend(explain_others(&layout, pages, &others)?);
         (axes::from_tifffile(description, &layout, pages)?.unwrap_or(Axes::slices(pages)), None)

@@ -102,12 +102,17 @@ impl Page {
         (self.row_size(width) * height * samples / self.interleaved()) as u64
     }
 
+    /// Whether no other plane can follow this one without a directory of its own.
+    pub fn is_alone(&self, directory: u64, file_len: u64) -> bool {
+        let end = self.offsets[0] + self.size();
+        self.compression != CompressionMethod::None
+            || end == file_len
+            || (end..end + self.size()).contains(&directory)
+    }
+
     /// How many planes like this one fit from its start to the end of the file.
     pub fn contiguous_planes(&self, file_len: u64) -> usize {
-        match self.compression {
-            CompressionMethod::None => ((file_len - self.offsets[0]) / self.size()) as usize,
-            _ => 1,
-        }
+        ((file_len - self.offsets[0]) / self.size()) as usize
     }
 }
 
