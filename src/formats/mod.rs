@@ -28,5 +28,5 @@ pub use stack::{Crop, Frame, ImageStack, Order, Planes, StackOptions, StackReadi
 pub use template::{TemplateKind, TemplateReading, read_scribbles, read_shape, read_template};
 pub use write::{
     display_png, float_npy, float_tiff, grey_png, heat_png, labels_npy, labels_png, labels_tiff,
-    mask_png, overlay_png, pack_labels, unit_png, unpack_labels,
+    mask_png, overlay_png, pack_labels, unit_png, unpack_labels, unpack_runs,
 };

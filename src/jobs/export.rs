@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 
 use super::{OpenImages, Output, Problem, Results, Wanted};
-use crate::LabelMap;
 use crate::formats::{self, ErrorKind, Export, LabelStack, Spacing};
+use crate::partition::Runs;
 
 const PROVENANCE: &str = "settings.json";
 /// The other outputs that `results.zip` holds, for the jobs that have them.
@@ -25,7 +25,7 @@ pub(super) fn outputs() -> Vec<Output> {
         "slices/{n}/regions.geojson",
         "application/geo+json",
         "One slice's segments as polygons, for QuPath",
-        |results, wanted| Ok(formats::regions_geojson(&results.labels(wanted.n)?, wanted.n)?),
+        |results, wanted| Ok(formats::regions_geojson(results.runs(wanted.n)?, wanted.n)?),
     );
     whole.into_iter().chain([outlines]).collect()
 }
@@ -49,8 +49,8 @@ impl LabelStack for Stored<'_> {
         self.results.description().grid.slices
     }
 
-    fn labels(&self, slice: usize) -> formats::Result<LabelMap> {
-        self.results.labels(slice).map_err(lost)
+    fn labels(&self, slice: usize) -> formats::Result<Runs> {
+        self.results.runs(slice).map_err(lost)
     }
 
     fn spacing(&self) -> Option<Spacing> {

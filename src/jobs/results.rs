@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::files::{PACKS, Packs};
 use super::{Code, Description, Images, InputFile, OpenImages, Problem, Record, Result, Service};
 use crate::formats::{self, ImageStack, Source};
+use crate::partition::Runs;
 use crate::store::{Local, Status};
 use crate::{Image, LabelMap};
 
@@ -54,8 +55,12 @@ impl Results {
     }
 
     pub fn labels(&self, slice: usize) -> Result<LabelMap> {
+        Ok(self.runs(slice)?.to_array())
+    }
+
+    pub fn runs(&self, slice: usize) -> Result<Runs> {
         self.check_slice(slice)?;
-        formats::unpack_labels(&self.bytes(LABELS, slice)?).map_err(Problem::internal)
+        formats::unpack_runs(&self.bytes(LABELS, slice)?).map_err(Problem::internal)
     }
 
     /// The numbers under which artifacts of this name are stored, in order.

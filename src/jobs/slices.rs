@@ -33,7 +33,7 @@ pub fn outputs() -> Vec<Output> {
             "slices/{n}/labels.png",
             "image/png",
             "One slice's labels as a 16-bit PNG, as soon as the slice is final",
-            |results, wanted| Ok(formats::labels_png(&results.labels(wanted.n)?)?),
+            |results, wanted| Ok(formats::labels_png(results.runs(wanted.n)?)?),
         ),
         Output::new(
             "slices/{n}/labels.tif",
@@ -41,7 +41,7 @@ pub fn outputs() -> Vec<Output> {
             "One slice's labels as a TIFF",
             |results, wanted| {
                 let spacing = results.description().grid.spacing;
-                Ok(formats::labels_tiff(&results.labels(wanted.n)?, spacing)?)
+                Ok(formats::labels_tiff(results.runs(wanted.n)?, spacing)?)
             },
         ),
         Output::new(

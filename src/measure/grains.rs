@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Label;
 use crate::partition::{Runs, pair};
-use crate::{Label, LabelMap};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Grain {
@@ -28,9 +28,9 @@ pub struct Grains {
 }
 
 impl Grains {
-    pub fn add_slice(&mut self, labels: &LabelMap) {
-        let ((height, width), slice) = (labels.dim(), self.slices);
-        let runs = Runs::new(labels.view());
+    pub fn add_slice(&mut self, labels: impl Into<Runs>) {
+        let runs = labels.into();
+        let ((height, width), slice) = (runs.dim(), self.slices);
         runs.for_each(|label, span| {
             let grain = self.grains.entry(label).or_insert(Grain {
                 label,

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Measurements, Segment};
-use crate::partition::pair;
-use crate::{Label, LabelMap};
+use crate::Label;
+use crate::partition::{Runs, pair};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "service", derive(utoipa::ToSchema))]
@@ -35,11 +35,7 @@ pub struct TopologyDifferences {
 
 impl TopologyDifferences {
     /// `overlaps` pairs the result's labels with the truth's, largest first.
-    pub(super) fn between(
-        result: &LabelMap,
-        truth: &LabelMap,
-        overlaps: &[([Label; 2], usize)],
-    ) -> Self {
+    pub(super) fn between(result: Runs, truth: Runs, overlaps: &[([Label; 2], usize)]) -> Self {
         let (ours, theirs) = (Measurements::of(result), Measurements::of(truth));
         let shape = |segment: &Segment| (segment.pieces, segment.holes);
         let true_shapes: FxHashMap<_, _> =

@@ -66,6 +66,7 @@ pub fn score(result: &LabelMap, truth: &LabelMap, tolerance: f64) -> Scores {
 
     let ((our_pieces, our_labels), (their_pieces, their_labels)) = (ours.pieces(), theirs.pieces());
     let areas = [our_pieces.areas(our_labels.len()), their_pieces.areas(their_labels.len())];
+    let label_overlaps = overlaps(&ours, &theirs);
     let overlaps = overlaps(&our_pieces, &their_pieces);
     let [merge_bits, split_bits] = [0, 1].map(|side| {
         let bits = |&(ids, shared): &([u32; 2], usize)| {
@@ -83,7 +84,7 @@ pub fn score(result: &LabelMap, truth: &LabelMap, tolerance: f64) -> Scores {
         variation_of_information: split_bits + merge_bits,
         split_bits,
         merge_bits,
-        topology: TopologyDifferences::between(result, truth, &self::overlaps(&ours, &theirs)),
+        topology: TopologyDifferences::between(ours, theirs, &label_overlaps),
     }
 }
 

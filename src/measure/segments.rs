@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Crossings;
+use crate::Label;
 use crate::partition::{Runs, pair};
-use crate::{Label, LabelMap};
 
 /// All pixels of one label.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,9 +40,9 @@ pub struct Measurements {
 }
 
 impl Measurements {
-    pub fn of(labels: &LabelMap) -> Self {
-        let (height, width) = labels.dim();
-        let (pieces, piece_labels) = Runs::new(labels.view()).pieces();
+    pub fn of(labels: impl Into<Runs>) -> Self {
+        let (pieces, piece_labels) = labels.into().pieces();
+        let (height, width) = pieces.dim();
         let mut ids = piece_labels.clone();
         ids.sort_unstable();
         ids.dedup();

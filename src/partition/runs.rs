@@ -46,6 +46,12 @@ impl Span {
     }
 }
 
+impl From<&Array2<u32>> for Runs {
+    fn from(map: &Array2<u32>) -> Self {
+        Self::new(map.view())
+    }
+}
+
 impl Runs {
     pub fn new(map: ArrayView2<'_, u32>) -> Self {
         let width = map.ncols();
@@ -60,6 +66,18 @@ impl Runs {
             all.rows.push(all.runs.len());
         }
         all
+    }
+
+    /// From each run's id and length, in raster order. `None` unless they fill whole rows.
+    pub fn from_lengths(width: usize, runs: impl Iterator<Item = (u32, usize)>) -> Option<Self> {
+        let mut all = Self { width, rows: vec![0], runs: Vec::with_capacity(runs.size_hint().0) };
+        let mut x = 0;
+        for (id, length) in runs {
+            let end = Some(x + length).filter(|&end| x < end && end <= width)?;
+            all.push(id, Span { y: all.dim().0, x: x..end });
+            x = if end == width { 0 } else { end };
+        }
+        (x == 0).then_some(all)
     }
 
     /// `(height, width)`.

@@ -2,6 +2,7 @@
 
 use ringcut::LabelMap;
 use ringcut::formats::{self, ErrorKind, Export, Frame, LabelStack, Source, Spacing, TemplateKind};
+use ringcut::partition::Runs;
 
 use crate::support::{grid, open, planes, refusal, shades, tangles};
 
@@ -12,8 +13,8 @@ impl LabelStack for Slices {
         self.0.len()
     }
 
-    fn labels(&self, slice: usize) -> formats::Result<LabelMap> {
-        Ok(self.0[slice].clone())
+    fn labels(&self, slice: usize) -> formats::Result<Runs> {
+        Ok(Runs::from(&self.0[slice]))
     }
 
     fn spacing(&self) -> Option<Spacing> {
@@ -52,6 +53,17 @@ fn any_labels_survive_every_format_that_holds_them() {
 }
 
 #[test]
+fn long_runs_and_many_strips_read_back() {
+    for (height, width) in [(700, 300), (3, formats::MAX_SIDE)] {
+        let labels = LabelMap::from_shape_fn((height, width), |(y, x)| (y + x.min(y) / 9) as u32);
+        for file in [formats::labels_png(&labels), formats::labels_tiff(&labels, None)] {
+            let stack = open(&Source::bytes("", file.unwrap())).unwrap();
+            assert_eq!(stack.labels_as(0, TemplateKind::Labels).unwrap(), labels);
+        }
+    }
+}
+
+#[test]
 fn png_refuses_ids_that_would_wrap() {
     let widest = grid() + (65535 - 12);
     assert_eq!(
@@ -64,12 +76,12 @@ fn png_refuses_ids_that_would_wrap() {
 
 #[test]
 fn stacks_read_back_with_their_spacing() {
-    let stack = Slices((1..4).map(|z| grid() * z).collect(), "");
+    let stack = Slices((1..7).map(|z| grid() * z).collect(), "");
     for (export, spacing) in
         [(Export::Tiff, stack.spacing()), (Export::Npy, None), (Export::Zip, stack.spacing())]
     {
         let read = open(&Source::bytes("", exported(export, &stack))).unwrap();
-        assert_eq!(planes(&read), [1.0, 2.0, 3.0].map(|z| shades() * z));
+        assert_eq!(planes(&read), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(|z| shades() * z));
         assert_eq!(read.reading().spacing, spacing);
     }
 }

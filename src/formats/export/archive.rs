@@ -14,7 +14,8 @@ const MEMBERS: [Export; 5] =
 const LARGE_VOXELS: usize = 1 << 28;
 
 pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
-    let large = stack.labels(0)?.len() * stack.slices() >= LARGE_VOXELS;
+    let (height, width) = stack.labels(0)?.dim();
+    let large = height * width * stack.slices() >= LARGE_VOXELS;
     let options = SimpleFileOptions::default().compression_level(Some(1)).large_file(large);
     let mut zip = ZipWriter::new_stream(out);
     for member in MEMBERS {

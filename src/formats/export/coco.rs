@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::LabelStack;
+use super::{LabelStack, each_slice};
+use crate::Label;
 use crate::formats::{Result, coco_runs};
-use crate::partition::Runs;
-use crate::{Label, LabelMap};
+use crate::partition::{Border, Runs};
 
 #[derive(Serialize)]
 struct Annotation {
@@ -40,31 +40,56 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
         out,
         r#"{{"info":{{}},"licenses":[],"categories":[{{"id":1,"name":"segment","supercategory":""}}],"annotations":["#
     )?;
-    let (mut id, mut images) = (0, Vec::new());
-    for slice in 0..stack.slices() {
-        let labels = stack.labels(slice)?;
-        let (height, width) = labels.dim();
-        images.push(json!({"id": slice + 1, "file_name": stack.image_name(slice)?, "width": width, "height": height}));
-        for (label, mask) in masks(&labels) {
-            out.write_all(if id == 0 { b"\n" } else { b",\n" })?;
+    let (height, width) = stack.labels(0)?.dim();
+    let annotations = |slice: usize, runs: Runs| {
+        let annotation = |(label, mask): (Label, Mask)| Annotation {
+            id: 0,
+            image_id: slice + 1,
+            category_id: 1,
+            iscrowd: 1,
+            area: mask.runs.iter().skip(1).step_by(2).sum(),
+            bbox: [mask.left, mask.top, mask.right - mask.left, mask.bottom - mask.top],
+            segmentation: Segmentation {
+                size: (height, width),
+                counts: coco_runs::encode(&mask.runs),
+            },
+            attributes: Attributes { label },
+        };
+        Ok(masks(&runs).into_iter().map(annotation).collect::<Vec<_>>())
+    };
+    let mut id = 0;
+    each_slice(stack, annotations, |annotations| {
+        let mut text = Vec::new();
+        for annotation in annotations {
+            text.extend(if id == 0 { &b"\n"[..] } else { b",\n" });
             id += 1;
-            let annotation = Annotation {
-                id,
-                image_id: slice + 1,
-                category_id: 1,
-                iscrowd: 1,
-                area: mask.runs.iter().skip(1).step_by(2).sum(),
-                bbox: [mask.left, mask.top, mask.right - mask.left, mask.bottom - mask.top],
-                segmentation: Segmentation {
-                    size: (height, width),
-                    counts: coco_runs::encode(&mask.runs),
-                },
-                attributes: Attributes { label },
-            };
-            serde_json::to_writer(&mut *out, &annotation).map_err(io::Error::from)?;
+            serde_json::to_writer(&mut text, &Annotation { id, ..annotation })
+                .map_err(io::Error::from)?;
         }
-    }
+        Ok(out.write_all(&text)?)
+    })?;
+    let image = |slice: usize| {
+        let name = stack.image_name(slice)?;
+        Ok(json!({"id": slice + 1, "file_name": name, "width": width, "height": height}))
+    };
+    let images = (0..stack.slices()).map(image).collect::<Result<Vec<_>>>()?;
     Ok(writeln!(out, "],\n\"images\":{}}}", json!(images))?)
+}
+
+/// The map with its columns as rows.
+fn transposed(runs: &Runs) -> Runs {
+    let (height, width) = runs.dim();
+    // For each column, the id and the first row of each run.
+    let mut columns: Vec<_> = (0..width).map(|x| vec![(runs.at(x, 0), 0)]).collect();
+    runs.for_each_border(|Border { ids, span, offset }| {
+        if offset == width {
+            columns[span.x].iter_mut().for_each(|column| column.push((ids[1], span.y + 1)));
+        }
+    });
+    columns.iter_mut().for_each(|column| column.push((0, height)));
+    let pairs = columns.iter().flat_map(|column| column.windows(2));
+    Runs::from_lengths(height, pairs.map(|two| (two[0].0, two[1].1 - two[0].1)))
+        .expect("each column is whole")
 }
 
 struct Mask {
@@ -78,10 +103,11 @@ struct Mask {
     bottom: usize,
 }
 
-fn masks(labels: &LabelMap) -> Vec<(Label, Mask)> {
+fn masks(runs: &Runs) -> Vec<(Label, Mask)> {
+    let (height, width) = runs.dim();
     let mut masks = FxHashMap::<Label, Mask>::default();
-    Runs::new(labels.t()).for_each(|label, span| {
-        let (column, rows, run) = (span.y, span.x.clone(), span.indices(labels.nrows()));
+    transposed(runs).for_each(|label, span| {
+        let (column, rows, run) = (span.y, span.x.clone(), span.indices(height));
         let empty = || Mask {
             runs: Vec::new(),
             end: 0,
@@ -100,8 +126,8 @@ fn masks(labels: &LabelMap) -> Vec<(Label, Mask)> {
     });
     let mut masks: Vec<_> = masks.into_iter().collect();
     masks.sort_unstable_by_key(|&(label, _)| label);
-    for (_, mask) in masks.iter_mut().filter(|(_, mask)| mask.end < labels.len()) {
-        mask.runs.push(labels.len() - mask.end);
+    for (_, mask) in masks.iter_mut().filter(|(_, mask)| mask.end < height * width) {
+        mask.runs.push(height * width - mask.end);
     }
     masks
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use crate::LabelMap;
 use crate::formats::Result;
 use crate::measure::outlines;
+use crate::partition::Runs;
 
 /// A feature for each label, in pixels from the top left corner.
-pub fn regions_geojson(labels: &LabelMap, slice: usize) -> Result<Vec<u8>> {
+pub fn regions_geojson(labels: impl Into<Runs>, slice: usize) -> Result<Vec<u8>> {
     let mut out = br#"{"type":"FeatureCollection","features":["#.to_vec();
     for (index, (label, polygons)) in outlines(labels).iter().enumerate() {
         let kind = if polygons.len() == 1 { "Polygon" } else { "MultiPolygon" };

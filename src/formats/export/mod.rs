@@ -1,4 +1,4 @@
-//! A whole stack's results, streamed to a writer with one slice in memory.
+//! A whole stack's results, streamed to a writer with a few slices' runs in memory.
 
 mod archive;
 mod coco;
@@ -11,14 +11,19 @@ use std::io::{BufWriter, Write};
 
 pub use geojson::regions_geojson;
 
+use rayon::prelude::*;
+
 use super::{Result, Spacing};
-use crate::LabelMap;
+use crate::partition::Runs;
+
+/// Slices that are worked on at once, whatever the number of cores.
+const BATCH: usize = 4;
 
 /// Where an export gets its labels. There is at least one slice, and all are of one size.
 pub trait LabelStack: Sync {
     fn slices(&self) -> usize;
 
-    fn labels(&self, slice: usize) -> Result<LabelMap>;
+    fn labels(&self, slice: usize) -> Result<Runs>;
 
     fn spacing(&self) -> Option<Spacing>;
 
@@ -33,6 +38,22 @@ pub trait LabelStack: Sync {
     fn write_attachment(&self, _name: &str, _out: &mut dyn Write) -> Result<()> {
         Ok(())
     }
+}
+
+/// Prepares slices in parallel. They are fetched and taken in order on this thread, which may block.
+fn each_slice<T: Send>(
+    stack: &dyn LabelStack,
+    prepare: impl Fn(usize, Runs) -> Result<T> + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    for first in (0..stack.slices()).step_by(BATCH) {
+        let slices = first..stack.slices().min(first + BATCH);
+        let batch: Vec<_> = slices.map(|slice| (slice, stack.labels(slice))).collect();
+        let prepared: Vec<_> =
+            batch.into_par_iter().map(|(slice, runs)| prepare(slice, runs?)).collect();
+        prepared.into_iter().try_for_each(|slice| take(slice?))?;
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,18 +4,18 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::LabelStack;
 use super::tables::rounded;
+use super::{LabelStack, each_slice};
 use crate::formats::Result;
 use crate::measure::{Measurements, Sizes};
 
 pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
-    let (mut sizes, mut dim) = (Sizes::default(), (0, 0));
-    for slice in 0..stack.slices() {
-        let labels = stack.labels(slice)?;
-        dim = labels.dim();
-        sizes.add_slice(&Measurements::of(&labels));
-    }
+    let (mut sizes, dim) = (Sizes::default(), stack.labels(0)?.dim());
+    let add = |measurements| {
+        sizes.add_slice(&measurements);
+        Ok(())
+    };
+    each_slice(stack, |_, runs| Ok(Measurements::of(runs)), add)?;
     let pixel = stack.spacing().map(|spacing| [spacing.x, spacing.y]);
     let diameters = sizes.diameters(pixel.unwrap_or([1.0, 1.0]));
     let [min, p10, median, p90, max] = diameters.quantiles.map(rounded);

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::LabelStack;
+use super::{LabelStack, each_slice};
 use crate::Label;
 use crate::formats::Result;
-use crate::measure::{Grains, Measurements, equivalent_diameter};
+use crate::measure::{Contact, Grains, Measurements, equivalent_diameter};
 
 const PIXELS: [f64; 2] = [1.0, 1.0];
 
@@ -49,11 +49,11 @@ struct GrainRow {
 }
 
 pub(super) fn regions(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
-    let mut table = csv::Writer::from_writer(out);
     let pixel = stack.spacing().map(|spacing| [spacing.x, spacing.y]);
-    for slice in 0..stack.slices() {
+    let rows = |slice, runs| {
+        let mut table = csv::WriterBuilder::new().has_headers(slice == 0).from_writer(Vec::new());
         let image = as_text(stack.image_name(slice)?);
-        for segment in Measurements::of(&stack.labels(slice)?).segments {
+        for segment in Measurements::of(runs).segments {
             let area_um2 = pixel.map(|[x, y]| segment.area as f64 * x * y);
             let row = RegionRow {
                 slice,
@@ -74,14 +74,15 @@ pub(super) fn regions(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()>
             };
             table.serialize(row).map_err(io::Error::from)?;
         }
-    }
-    Ok(table.flush()?)
+        Ok(table.into_inner().map_err(csv::IntoInnerError::into_error)?)
+    };
+    each_slice(stack, rows, |rows| Ok(out.write_all(&rows)?))
 }
 
 pub(super) fn grains(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     let mut grains = Grains::default();
     for slice in 0..stack.slices() {
-        grains.add_slice(&stack.labels(slice)?);
+        grains.add_slice(stack.labels(slice)?);
     }
     let mut table = csv::Writer::from_writer(out);
     let voxel = stack.spacing().and_then(|spacing| Some(spacing.x * spacing.y * spacing.z?));
@@ -110,22 +111,19 @@ pub(super) fn adjacency(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<(
         "slice,label_a,label_b,shared_sides,length{}",
         if pixel.is_some() { ",length_um" } else { "" }
     )?;
-    for slice in 0..stack.slices() {
-        for contact in Measurements::of(&stack.labels(slice)?).contacts {
-            let ((a, b), boundary) = (contact.labels, contact.boundary);
-            write!(
-                out,
-                "{slice},{a},{b},{},{}",
-                boundary.sides(),
-                rounded(boundary.length(PIXELS))
-            )?;
+    let rows = |slice, runs| {
+        let mut rows = Vec::new();
+        for Contact { labels: (a, b), boundary } in Measurements::of(runs).contacts {
+            let length = rounded(boundary.length(PIXELS));
+            write!(rows, "{slice},{a},{b},{},{length}", boundary.sides())?;
             match pixel {
-                Some(pixel) => writeln!(out, ",{}", rounded(boundary.length(pixel)))?,
-                None => writeln!(out)?,
+                Some(pixel) => writeln!(rows, ",{}", rounded(boundary.length(pixel)))?,
+                None => writeln!(rows)?,
             }
         }
-    }
-    Ok(())
+        Ok(rows)
+    };
+    each_slice(stack, rows, |rows| Ok(out.write_all(&rows)?))
 }
 
 /// To seven significant digits.

@@ -19,18 +19,18 @@ pub fn pack_labels(labels: &LabelMap) -> Vec<u8> {
     out
 }
 
-pub fn unpack_labels(bytes: &[u8]) -> Result<LabelMap> {
+pub fn unpack_runs(bytes: &[u8]) -> Result<Runs> {
     let damaged = || Error::damaged("stored labels do not fill their slice");
     let number = |bytes: &[u8]| ByteOrder::Little.read(bytes) as usize;
     let (header, runs) = bytes.split_at_checked(8).ok_or_else(damaged)?;
-    let (dim, runs) = ((number(&header[..4]), number(&header[4..])), runs.as_chunks::<6>().0);
+    let dim = (number(&header[..4]), number(&header[4..]));
     check_dim(dim)?;
-    if runs.iter().map(|run| number(&run[4..])).sum::<usize>() != dim.0 * dim.1 {
-        return Err(damaged());
-    }
-    let mut ids = Vec::with_capacity(dim.0 * dim.1);
-    for run in runs {
-        ids.extend(std::iter::repeat_n(number(&run[..4]) as u32, number(&run[4..])));
-    }
-    LabelMap::from_shape_vec(dim, ids).map_err(|_| damaged())
+    let runs = runs.as_chunks::<6>().0.iter();
+    Runs::from_lengths(dim.1, runs.map(|run| (number(&run[..4]) as u32, number(&run[4..]))))
+        .filter(|runs| runs.dim() == dim)
+        .ok_or_else(damaged)
+}
+
+pub fn unpack_labels(bytes: &[u8]) -> Result<LabelMap> {
+    Ok(unpack_runs(bytes)?.to_array())
 }

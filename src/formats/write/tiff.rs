@@ -8,60 +8,87 @@ use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 use tiff::tags::{CompressionMethod, SampleFormat, Tag, Type};
 
+use super::deflate::RunDeflater;
 use super::npy::write_plane;
-use crate::LabelMap;
 use crate::formats::tiff_directory::{ByteOrder, Dialect, NewDirectory};
 use crate::formats::{Result, Spacing};
+use crate::partition::Runs;
 
 const STRIP_PIXELS: usize = 1 << 16;
+const SAMPLE_BYTES: usize = 4;
 
 /// 32-bit integers, the narrowest that napari opens as labels.
-pub fn labels_tiff(labels: &LabelMap, spacing: Option<Spacing>) -> Result<Vec<u8>> {
-    one_page(labels.view(), SampleFormat::Uint, spacing)
+pub fn labels_tiff(labels: impl Into<Runs>, spacing: Option<Spacing>) -> Result<Vec<u8>> {
+    Page::of_labels(&labels.into()).alone(spacing)
 }
 
 pub fn float_tiff(values: ArrayView2<'_, f32>, spacing: Option<Spacing>) -> Result<Vec<u8>> {
-    one_page(values, SampleFormat::IEEEFP, spacing)
+    Page::of_floats(values)?.alone(spacing)
 }
 
-fn one_page<T: bytemuck::Pod + Sync>(
-    plane: ArrayView2<'_, T>,
+/// One plane in deflated strips.
+pub struct Page {
+    dim: (usize, usize),
     format: SampleFormat,
-    spacing: Option<Spacing>,
-) -> Result<Vec<u8>> {
-    let mut out = Vec::new();
-    Pages::new(1, format, spacing).write(plane, &mut out)?;
-    Ok(out)
+    strips: Vec<Vec<u8>>,
+}
+
+fn rows_per_strip((height, width): (usize, usize)) -> usize {
+    (STRIP_PIXELS / width).clamp(1, height)
+}
+
+impl Page {
+    pub fn of_labels(runs: &Runs) -> Self {
+        let (dim, mut strips) = (runs.dim(), Vec::new());
+        let rows = rows_per_strip(dim);
+        runs.for_each(|id, span| {
+            if span.y == rows * strips.len() {
+                strips.push(RunDeflater::new());
+            }
+            strips.last_mut().expect("one was begun").repeat(id.to_ne_bytes(), span.x.len());
+        });
+        let strips = strips.into_iter().map(RunDeflater::finish).collect();
+        Self { dim, format: SampleFormat::Uint, strips }
+    }
+
+    fn of_floats(plane: ArrayView2<'_, f32>) -> io::Result<Self> {
+        let deflate = |strip| {
+            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
+            write_plane(strip, &mut encoder)?;
+            encoder.finish()
+        };
+        let strips: Vec<_> = plane.axis_chunks_iter(Axis(0), rows_per_strip(plane.dim())).collect();
+        let strips = strips.into_par_iter().map(deflate).collect::<io::Result<_>>()?;
+        Ok(Self { dim: plane.dim(), format: SampleFormat::IEEEFP, strips })
+    }
+
+    fn alone(self, spacing: Option<Spacing>) -> Result<Vec<u8>> {
+        let mut out = Vec::new();
+        Pages::new(1, spacing).write(self, &mut out)?;
+        Ok(out)
+    }
 }
 
 /// Writes pages in order without seeking: each is compressed first, so its directory can lead it.
 pub struct Pages {
     count: usize,
-    format: SampleFormat,
     spacing: Option<Spacing>,
     written: usize,
     position: u64,
 }
 
 impl Pages {
-    pub fn new(count: usize, format: SampleFormat, spacing: Option<Spacing>) -> Self {
-        Self { count, format, spacing, written: 0, position: 0 }
+    pub fn new(count: usize, spacing: Option<Spacing>) -> Self {
+        Self { count, spacing, written: 0, position: 0 }
     }
 
-    pub fn write<T: bytemuck::Pod + Sync>(
-        &mut self,
-        plane: ArrayView2<'_, T>,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        let (height, width) = plane.dim();
+    pub fn write(&mut self, page: Page, out: &mut dyn Write) -> Result<()> {
+        let Page { dim: (height, width), format, strips } = page;
         // The choice comes before the compressed size is known. Deflate may add up to an eighth.
-        let most = self.count as u64 * (size_of::<T>() * plane.len() * 9 / 8 + 4096) as u64;
-        let dialect =
-            Dialect { order: ByteOrder::NATIVE, word: if most > u32::MAX.into() { 8 } else { 4 } };
-        let rows = (STRIP_PIXELS / width).clamp(1, height);
-        let strips: Vec<_> = plane.axis_chunks_iter(Axis(0), rows).collect();
-        let strips: Vec<Vec<u8>> =
-            strips.into_par_iter().map(deflate).collect::<io::Result<_>>()?;
+        let page_size = SAMPLE_BYTES * height * width * 9 / 8 + 32 * strips.len() + 4096;
+        let word = if self.count as u64 * page_size as u64 > u32::MAX.into() { 8 } else { 4 };
+        let (dialect, rows) =
+            (Dialect { order: ByteOrder::NATIVE, word }, rows_per_strip((height, width)));
 
         let mut tags = NewDirectory::new(dialect);
         for (tag, value) in
@@ -70,12 +97,12 @@ impl Pages {
             tags.set(tag, Type::LONG, &[value as u64]);
         }
         for (tag, value) in [
-            (Tag::BitsPerSample, 8 * size_of::<T>() as u16),
+            (Tag::BitsPerSample, 8 * SAMPLE_BYTES as u16),
             (Tag::Compression, CompressionMethod::Deflate.to_u16()),
             (Tag::PhotometricInterpretation, 1),
             (Tag::SamplesPerPixel, 1),
             (Tag::ResolutionUnit, 1),
-            (Tag::SampleFormat, self.format.to_u16()),
+            (Tag::SampleFormat, format.to_u16()),
         ] {
             tags.set(tag, Type::SHORT, &[value.into()]);
         }
@@ -115,12 +142,6 @@ impl Pages {
         }
         text + "\0"
     }
-}
-
-fn deflate<T: bytemuck::Pod>(strip: ArrayView2<'_, T>) -> io::Result<Vec<u8>> {
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
-    write_plane(strip, &mut encoder)?;
-    encoder.finish()
 }
 
 /// Pixels in one unit, as a fraction whose larger part is as large as it can roundly be.

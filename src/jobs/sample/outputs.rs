@@ -2,10 +2,10 @@
 
 use ndarray::Array2;
 
-use crate::LabelMap;
 use crate::formats::{self, Export, LabelStack, Spacing};
 use crate::jobs::maps::{self, load_bits, load_floats};
 use crate::jobs::{Code, Kind, Output, Result, Results};
+use crate::partition::Runs;
 use crate::sample::{Area, Convergence, Samples, Trace};
 
 pub const MARGINAL: &str = "marginal";
@@ -120,8 +120,8 @@ impl LabelStack for Drawn {
         self.samples.count
     }
 
-    fn labels(&self, number: usize) -> formats::Result<LabelMap> {
-        Ok(self.samples.get(number).unwrap_or_default().mapv(u32::from))
+    fn labels(&self, number: usize) -> formats::Result<Runs> {
+        Ok(Runs::from(&self.samples.get(number).unwrap_or_default().mapv(u32::from)))
     }
 
     fn spacing(&self) -> Option<Spacing> {
