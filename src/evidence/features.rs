@@ -96,6 +96,14 @@ impl Scales {
         each_lane(|i| squares[i].sqrt())
     }
 
+    /// The greater and the lesser curvature, at scale 0, 1 or 2.
+    #[inline(always)]
+    pub fn curvature(&self, at: (usize, usize), scale: usize) -> [Lanes; 2] {
+        let mut both = [[0.0; LANES]; 2];
+        curvatures(&self.blurs[1 + scale], at, 1 << scale, &mut both);
+        both
+    }
+
     /// Writes the [`FEATURES`] of [`LANES`] pixels to the start of `out`.
     #[inline(always)]
     pub fn features(&self, wider: &Surroundings, at: (usize, usize), out: &mut [Lanes]) {

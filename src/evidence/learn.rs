@@ -16,8 +16,10 @@ use crate::Image;
 use crate::partition::Runs;
 
 const GREY: [f32; 3] = [1.0 / 3.0; 3];
-/// Lines skew the fine detail of an image at least this much toward their side. Steps leave it even.
-const LINE_SKEW: f32 = 0.25;
+/// Micrographs of lines lean at least this far to their side, and photographs and steps less.
+const LINES: f32 = 0.025;
+/// Makes a curvature comparable with a slope.
+const BEND: f32 = 1.15;
 /// Examples to learn from: on a boundary, beside one, and away from any.
 const ON: f32 = 9000.0;
 const BESIDE: f32 = 5000.0;
@@ -49,9 +51,9 @@ impl Detector {
     /// The paper's term of that kind. `Auto` picks the one that suits the image.
     pub fn plain(boundary: Boundary, image: &Image, exposure: &Exposure) -> Self {
         let boundary = match boundary {
-            Boundary::Auto => match skew(image, exposure) {
-                skew if skew > LINE_SKEW => Boundary::Bright,
-                skew if skew < -LINE_SKEW => Boundary::Dark,
+            Boundary::Auto => match lean(image, exposure) {
+                lean if lean > LINES => Boundary::Bright,
+                lean if lean < -LINES => Boundary::Dark,
                 _ => Boundary::Step,
             },
             chosen => chosen,
@@ -151,13 +153,28 @@ fn line_color(image: &Image, exposure: &Exposure, kinds: &Array2<u8>) -> [f32; 3
     if size > 1.0 { contrasts.map(|contrast| sign * contrast / size) } else { GREY }
 }
 
-/// The skewness of the image's fine detail.
-fn skew(image: &Image, exposure: &Exposure) -> f32 {
-    let moments = in_bands(image, exposure, GREY, |band| {
-        let ridges = band.map(|at| band.scales.ridge(at, 0));
-        let power = |n| ridges.iter().step_by(3).map(|ridge| f64::from(ridge.powi(n))).sum::<f64>();
-        vec![[power(0), power(2), power(3)]]
-    });
-    let [count, squares, cubes] = [0, 1, 2].map(|n| moments.iter().map(|m| m[n]).sum::<f64>());
-    (cubes / count / (squares / count).powf(1.5).max(1e-12)) as f32
+/// How much of the image's detail is bright lines, or below 0 dark ones. Steps and blobs add nothing.
+fn lean(image: &Image, exposure: &Exposure) -> f32 {
+    let sums = in_bands(image, exposure, GREY, |band| vec![line_energy(band)]);
+    let [lines, slopes] = [0, 1].map(|i| sums.iter().map(|sums| sums[i]).sum::<f64>());
+    (lines / slopes.max(1e-12)) as f32
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn line_energy(band: &Band) -> [f64; 2] {
+    let mut sums = [0.0; 2];
+    for y in band.rows.clone().step_by(3) {
+        for x in (0..band.width).step_by(LANES) {
+            let ([high, low], slope) =
+                (band.scales.curvature((x, y), 1), band.scales.slope((x, y), 1));
+            for i in 0..LANES.min(band.width - x) {
+                // A line bends one way only, and is level along its crest.
+                let (mean, spread) = (high[i] + low[i], high[i] - low[i]);
+                let line = (BEND * mean.abs().min(spread) - slope[i]).max(0.0);
+                sums[0] -= f64::from(line * line.copysign(mean));
+                sums[1] += f64::from(slope[i] * slope[i]);
+            }
+        }
+    }
+    sums
 }

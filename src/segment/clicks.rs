@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::territory::territories;
 use super::voronoi::voronoi;
 use super::{Error, check_inside};
 use crate::evidence::{Boundary, Detector, Effort, Exposure, fragments, outline};
@@ -13,15 +14,16 @@ use crate::propagate::{Finished, SliceReport, View};
 use crate::{Cancel, Canceled, Image, Label, LabelMap};
 
 /// How often the look of a boundary is learned again from the segmentation that the last look gave.
-const LESSONS: f32 = 2.0;
-/// The weight in the watershed's relief of the lines halfway between clicks.
+const LESSONS: usize = 2;
+/// The weight in the watershed's relief of the borders between the clicks' territories.
 const HALFWAY: f32 = 0.1;
-/// In log-odds: against a boundary within one click's Voronoi cell, and for one between two cells.
-const SAME_CELL: f32 = -2.0;
-const OWN_CELLS: f32 = 2.0;
-const POLISH_BAND: f32 = 3.0;
-/// From a Voronoi start, the band is laid around the boundaries this many times.
-const VORONOI_ROUNDS: usize = 3;
+/// In log-odds: against a boundary within one click's territory, and for one between two.
+const SAME_TERRITORY: f32 = -1.0;
+const OWN_TERRITORIES: f32 = 4.0;
+/// A wrong join cannot be told from a right one later, so joins go in smaller rounds than usual.
+const CARE: f32 = 2.0;
+/// A band is laid around the start's boundaries this many times, and cut.
+const ROUNDS: usize = 3;
 
 /// A click. Points with one label form one segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,23 +89,22 @@ pub fn segment(
     let mut detector = Detector::plain(settings.boundary, &image, &exposure);
     let mut view = View::new(image, exposure, &detector);
     let mut grown = grow(&view, points, cells.as_ref());
-    for _ in 0..if settings.boundary == Boundary::Auto { LESSONS as usize } else { 0 } {
+    for lesson in 0..=LESSONS {
         cancel.check()?;
-        detector = Detector::learn(&view.image, &view.exposure, &grown, Effort::Full);
-        view = View::new(view.image, view.exposure, &detector);
-        grown = grow(&view, points, cells.as_ref());
+        if lesson > 0 && settings.boundary == Boundary::Auto {
+            detector = Detector::learn(&view.image, &view.exposure, &grown, Effort::Full);
+            view = View::new(view.image, view.exposure, &detector);
+        }
+        let claimed = cells.is_some().then(|| territories(points, &grown, view.strength()));
+        grown = grow(&view, points, claimed.as_ref());
     }
 
-    let (start, rounds, width) = match (settings.start, cells) {
-        (Start::Voronoi, Some(cells)) => {
-            let spacing = (view.strength().len() as f32 / points.len() as f32).sqrt();
-            (cells, VORONOI_ROUNDS, (spacing / 3.0).clamp(3.0, 60.0) as u32)
-        }
-        _ => (grown, 1, POLISH_BAND as u32),
-    };
+    let spacing = (view.strength().len() as f32 / points.len() as f32).sqrt();
+    let width = if points.is_empty() { 3 } else { (spacing / 2.0).clamp(3.0, 40.0) as u32 };
+    let start = cells.filter(|_| settings.start == Start::Voronoi).unwrap_or(grown);
     let mut partition = Partition::from_runs(&start);
     let mut energy = Vec::new();
-    for _ in 0..rounds {
+    for _ in 0..ROUNDS {
         let mut band = Band::new(&partition, view.strength(), Some(width));
         band.pin(points.iter().map(|point| partition.pixel(point.x as usize, point.y as usize)));
         energy = cut(&mut partition, &band, cancel)?;
@@ -117,37 +118,34 @@ pub fn segment(
 }
 
 /// Joins the image's fragments until each has a click or, with no clicks, until only boundaries are left.
-fn grow(view: &View, points: &[Point], cells: Option<&Runs>) -> Runs {
+fn grow(view: &View, points: &[Point], territories: Option<&Runs>) -> Runs {
     let judge = Judge::default();
-    let Some(cells) = cells else {
+    let Some(territories) = territories else {
         let fragments = Segmentation::from(fragments(view.strength(), &[]));
         let mut graph = Graph::new(&fragments, view.evidence(), &fragments, None);
         graph.agglomerate(|graph, edge| judge.look(graph, edge));
         return graph.segmentation(&fragments).regions.map(|node| node + 1);
     };
     let at = |map: &Runs, point: &Point| map.at(point.x as usize, point.y as usize);
-    let (whole, count) = fragments(view.strength(), &[(&outline(cells), HALFWAY)]);
-    let mut owners: Vec<Option<Label>> = vec![None; count];
-    let mut is_contested = vec![false; count];
-    for point in points {
-        let fragment = at(&whole, point) as usize;
-        is_contested[fragment] |= *owners[fragment].get_or_insert(point.label) != point.label;
-    }
-    // A fragment with two labels' clicks is cut between them.
-    let (cells, mut names) = (Segmentation::of_pieces(cells).0, FxHashMap::default());
-    let parts = whole.combine(&cells.regions, |[fragment, cell]| {
+    let (whole, count) = fragments(view.strength(), &[(&outline(territories), HALFWAY)]);
+    let mut is_clicked = vec![false; count];
+    points.iter().for_each(|point| is_clicked[at(&whole, point) as usize] = true);
+    // A click starts with only as much of its fragment as lies in its territory.
+    let (territories, mut names) = (Segmentation::of_pieces(territories).0, FxHashMap::default());
+    let parts = whole.combine(&territories.regions, |[fragment, territory]| {
         let next = (count + names.len()) as u32;
-        if is_contested[fragment as usize] {
-            *names.entry((fragment, cell)).or_insert(next)
+        if is_clicked[fragment as usize] {
+            *names.entry((fragment, territory)).or_insert(next)
         } else {
             fragment
         }
     });
     let fragments = Segmentation::of_pieces(&parts).0;
-    let mut graph = Graph::new(&fragments, view.evidence(), &cells, None);
+    let mut graph = Graph::new(&fragments, view.evidence(), &territories, None);
     points.iter().for_each(|point| graph.seed(at(&fragments.regions, point), point.label));
     graph.grow_seeds(&fragments, |graph, edge| {
         let relation = graph.relation(edge);
-        judge.look(graph, edge) + SAME_CELL * relation.together + OWN_CELLS * relation.apart
+        let claimed = SAME_TERRITORY * relation.together + OWN_TERRITORIES * relation.apart;
+        CARE * (judge.look(graph, edge) + claimed)
     })
 }

@@ -7,6 +7,7 @@ mod edit;
 mod grow;
 mod patch;
 mod stroke;
+mod territory;
 mod voronoi;
 
 pub use clicks::{Point, Segmented, Settings, Start, check_points, segment};
