@@ -144,6 +144,11 @@ def drawings():
     """Templates with the twelve squares of GRID, under any ids."""
     pillow("drawn/white-lines.png", np.uint8(255 * LINES))
     pillow("drawn/black-lines-1-bit.png", ~LINES)
+    pillow("drawn/classes-1-and-2.png", np.uint8(1 + LINES))
+    Image.fromarray(np.tile(np.uint8(255 * ~LINES), (3, 3))).rotate(20).save(
+        jpeg := io.BytesIO(), "JPEG", quality=90
+    )
+    pillow("odd/once-a-jpeg.png", Image.open(jpeg))
     pillow("drawn/fax.tif", ~LINES, compression="group4")
     pillow(
         "drawn/lines-on-clear.png", np.dstack([0 * GRID] * 3 + [np.uint8(255 * LINES)])

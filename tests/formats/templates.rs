@@ -106,6 +106,18 @@ fn inexact_values_are_refused_with_the_cause() {
 }
 
 #[test]
+fn the_speckle_of_a_jpeg_is_refused_in_any_format_and_a_little_is_reported() {
+    let converted = fixture("odd/once-a-jpeg.png");
+    let read = read_template(&converted, TemplateKind::Auto, Frame::whole((72, 96)));
+    assert!(refusal(read).message.contains("speckled"));
+
+    let specks = LabelMap::from_shape_fn(DIM, |(y, x)| u32::from(x % 4 == 2 && y % 4 == 2));
+    let noisy = grid() * 200 + specks;
+    let (labels, reading) = template(&npy(&noisy)).unwrap();
+    assert!(labels == noisy && reading.warnings[0].contains("48 single pixels"));
+}
+
+#[test]
 fn segments_of_one_pixel_are_not_blends() {
     let each = LabelMap::from_shape_fn(DIM, |(y, x)| (1 + 32 * y + x) as u32);
     for labels in [each.mapv(|id| 1 + id * id % 251 % 7), each] {

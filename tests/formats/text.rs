@@ -44,6 +44,8 @@ fn what_is_unclear_is_refused_with_its_place() {
         ("5,5,1\n7,,7,1", ErrorKind::InvalidLabels, "value 2 on line 2 is empty"),
         ("5 5 1\n7 x 1", ErrorKind::InvalidLabels, "value 2 on line 2 is \"x\""),
         ("5,#N/A,1\n7,7,1", ErrorKind::InvalidLabels, "value 2 on line 1"),
+        ("5,5,1\n#N/A,7,1", ErrorKind::InvalidLabels, "value 1 on line 2"),
+        ("5,5,1000,ok\n7,7,1000,ok", ErrorKind::InvalidLabels, "value 4 on line 1 is \"ok\""),
         ("5 5 1\n7 7", ErrorKind::InvalidLabels, "line 2 has 2 values"),
         ("5 5 1\n7 7.5 1", ErrorKind::InvalidLabels, "x=1, y=1 is 7.5"),
         ("5 5 1\n7 7 4294967296", ErrorKind::InvalidLabels, "is 4294967296"),

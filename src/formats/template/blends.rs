@@ -1,8 +1,9 @@
-//! Recognizes a label map that was smoothed, and a photograph sent in place of one.
+//! Recognizes a label map that was smoothed or was once a JPEG, and a photograph sent in place of one.
 
-use ndarray::{ArrayView2, Axis, Zip};
+use ndarray::{ArrayView2, Axis, Zip, s};
 use rustc_hash::FxHashSet;
 
+use super::count_ids;
 use crate::LabelMap;
 use crate::formats::read::Pixels;
 use crate::partition::Runs;
@@ -15,6 +16,7 @@ const BLEND_SHARE: f64 = 0.2;
 
 /// With more shades than this, a photograph repeats few of them.
 const MANY_SHADES: usize = 500;
+const MANY_SPECKS: usize = 500;
 
 /// Whether many pixels hold a value between those on either side, in a picture where that cannot
 /// be put down to segments one pixel wide.
@@ -52,6 +54,42 @@ pub(super) fn is_blended(pixels: &Pixels, map: &LabelMap) -> bool {
     let values = ids.iter().collect::<FxHashSet<_>>().len();
     let is_scattered = ids.len() > 4 * values || (ids.len() > values && values > MANY_SHADES);
     is_many(blends) && (has_flat_areas || (is_smooth && is_scattered))
+}
+
+/// How far single pixels stray a little from all their neighbors, as they do near edges in a JPEG.
+pub(super) enum Speckle {
+    Slight,
+    /// More such pixels than labels, which a noisy classifier may also leave.
+    Some(usize),
+    Heavy,
+}
+
+pub(super) fn speckle(map: &LabelMap) -> Speckle {
+    const FAINT: u32 = 16;
+    if map.nrows() < 3 || map.ncols() < 3 {
+        return Speckle::Slight;
+    }
+    let mut specks = 0;
+    Zip::from(map.slice(s![1..-1, 1..-1]))
+        .and(map.slice(s![1..-1, ..-2]))
+        .and(map.slice(s![1..-1, 2..]))
+        .and(map.slice(s![..-2, 1..-1]))
+        .and(map.slice(s![2.., 1..-1]))
+        .for_each(|&id, &left, &right, &up, &down| {
+            let is_alone = (id != left) & (id != right) & (id != up) & (id != down);
+            specks += u32::from(is_alone & (id.abs_diff(left) <= FAINT));
+        });
+    if f64::from(specks) <= CHANCE_BLENDS {
+        return Speckle::Slight;
+    }
+    let (specks, values) = (specks as usize, count_ids(map));
+    if specks > MANY_SPECKS.max(4 * values) && values > FAINT as usize {
+        Speckle::Heavy
+    } else if specks > values {
+        Speckle::Some(specks)
+    } else {
+        Speckle::Slight
+    }
 }
 
 /// Each pixel with its two neighbors, along rows and then along columns.

@@ -3,9 +3,9 @@
 use ndarray::Array2;
 
 use super::{Labels, TemplateKind};
-use crate::LabelMap;
 use crate::formats::read::Pixels;
 use crate::partition::Runs;
+use crate::{Label, LabelMap};
 
 /// The greatest mean width of the lines in a drawing, and of the zeros in a label map, in pixels.
 const WIDEST_DRAWN: f64 = 10.0;
@@ -15,14 +15,14 @@ const LARGEST_SPECK: usize = 4;
 
 /// Decides, once for the whole image, whether one of the values is lines.
 pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Labels {
-    let zeros = map.fold(0, |zeros, &id| zeros + usize::from(id == 0));
-    let other = map.fold(0, |largest, &id| id.max(largest));
-    let verdict = if zeros == 0 || other == 0 {
-        Verdict::AsStored(None)
-    } else if map.iter().all(|&id| id == 0 || id == other) {
-        as_drawing(&map.mapv(|id| (id == 0) == (2 * zeros <= map.len())))
-    } else {
+    let (low, high) = map.fold((Label::MAX, 0), |(low, high), &id| (id.min(low), id.max(high)));
+    let verdict = if low < high && map.iter().all(|&id| id == low || id == high) {
+        let lows = map.fold(0, |lows, &id| lows + usize::from(id == low));
+        as_drawing(&map.mapv(|id| (id == low) == (2 * lows <= map.len())), low)
+    } else if low == 0 && high > 0 {
         as_zero_lines(&map)
+    } else {
+        Verdict::AsStored(None)
     };
     match verdict {
         Verdict::Lines(labels, kind) => Labels { labels, kind, warning: None },
@@ -36,15 +36,17 @@ enum Verdict {
     AsStored(Option<String>),
 }
 
-/// `ink` is the rarer of two values.
-fn as_drawing(ink: &Array2<bool>) -> Verdict {
+/// `ink` is the rarer of two values, of which `low` is the lower.
+fn as_drawing(ink: &Array2<bool>, low: Label) -> Verdict {
     let (lines, labels) = (Lines::new(ink), enclosed(ink));
     // Wide lines could as well be stripes or a ring, unless they are a sparse network.
     let share = lines.area as f64 / ink.len() as f64;
     let is_network = share < 0.35 && labels.iter().any(|&id| id > 4);
     let widest = if is_network { WIDEST_DRAWN } else { WIDEST_ZEROS };
     let is_thin = |width: f64| width <= widest && !has_square(ink, 4 + (6.0 * width) as usize);
-    if share < 0.45 && lines.width(&labels).is_some_and(is_thin) {
+    // Two values without 0 are most often ids, though ilastik numbers lines and interiors so.
+    let is_likely = low == 0 || (is_network && labels.iter().any(|&id| id > 10));
+    if share < 0.45 && is_likely && lines.width(&labels).is_some_and(is_thin) {
         return Verdict::Lines(labels, TemplateKind::Boundaries);
     }
     let pieces = lines.runs.pieces().1.len();

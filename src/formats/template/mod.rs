@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use plain::{read_scribbles, read_shape};
 
+use self::blends::Speckle;
 use self::ids::Ids;
 use super::read::{Format, ImageFile, Pixels, Unzipper};
 use super::{Error, ErrorKind, Frame, Result, Source};
@@ -61,13 +62,17 @@ pub fn read_template(
     source.blame(|| {
         let Plane { pixels, format, warnings } = Plane::read(source, frame)?;
         let Labels { labels, kind, warning } = labels_of(&pixels, kind)?;
-        let mut ids = FxHashSet::default();
-        Runs::new(labels.view()).for_each(|id, _| _ = ids.insert(id));
-        let file = source.name().to_owned();
+        let (file, count) = (source.name().to_owned(), count_ids(&labels));
         let warnings =
             warnings.into_iter().chain(warning).map(|note| format!("{file}: {note}")).collect();
-        Ok((labels, TemplateReading { file, format, kind, labels: ids.len(), warnings }))
+        Ok((labels, TemplateReading { file, format, kind, labels: count, warnings }))
     })
+}
+
+fn count_ids(labels: &LabelMap) -> usize {
+    let mut ids = FxHashSet::default();
+    Runs::from(labels).for_each(|id, _| _ = ids.insert(id));
+    ids.len()
 }
 
 /// The one plane of a file, cropped to the frame.
@@ -137,14 +142,23 @@ pub(super) fn labels_of(pixels: &Pixels, kind: TemplateKind) -> Result<Labels> {
             "its values blend into each other, as in a photograph or after anti-aliasing or resizing",
         ));
     }
-    Ok(lines::interpret(map, stored))
+    let speckled = match blends::speckle(&map) {
+        Speckle::Slight => None,
+        Speckle::Some(count) => Some(format!(
+            "{count} single pixels differ a little from all around them; if it was ever a JPEG, \
+             its values are not the ids"
+        )),
+        Speckle::Heavy => return Err(not_exact("it is speckled, as after JPEG compression")),
+    };
+    let labels = lines::interpret(map, stored);
+    Ok(Labels { warning: speckled.or(labels.warning), ..labels })
 }
 
 fn not_exact(cause: &str) -> Error {
     ErrorKind::InvalidLabels
         .because(format!(
-            "{cause}, so they are not ids; save the labels as PNG or TIFF without smoothing or, \
-             for a line drawing, set template_kind=boundaries"
+            "{cause}, so they are not ids; save the labels as PNG or TIFF without smoothing, or \
+             set template_kind=boundaries for a line drawing or template_kind=labels for exact ids"
         ))
         .settled_by("template_kind")
 }

@@ -46,10 +46,11 @@ impl Rows {
     /// Gives up after `most` values.
     fn parse(text: &str, most: usize) -> Result<Self> {
         let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
-        let lines = (1..).zip(lines).filter(|(_, line)| !line.trim_start().starts_with('#'));
+        let lines = (1..).zip(lines).filter(|(_, line)| !is_comment(line));
         // A title may hold any of the marks, so the last row of numbers decides.
-        let sample = lines.clone().map(|(_, line)| line).filter(|line| is_numeric(line)).last();
-        let sample = sample.ok_or_else(not_labels)?;
+        let last = |is_row: fn(&str) -> bool| lines.clone().filter(|(_, line)| is_row(line)).last();
+        let (_, sample) =
+            last(is_numeric).or_else(|| last(starts_as_a_row)).ok_or_else(not_labels)?;
         let delimiter = [';', '\t', ','].into_iter().find(|&mark| sample.trim().contains(mark));
         let mut rows = Self { most, ..Self::default() };
         for (number, line) in lines {
@@ -179,6 +180,17 @@ fn is_title<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
     let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).take(MAX_SIDE).collect();
     let numbers: Vec<f64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
     2 * numbers.len() <= cells.len() || counts_up(numbers.iter())
+}
+
+/// A spreadsheet's error, such as `#N/A`, is none.
+fn is_comment(line: &str) -> bool {
+    let text = line.trim_start().strip_prefix('#');
+    text.is_some_and(|text| !text.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
+/// Where every row has a bad cell, one is still found, so that the cell can be named.
+fn starts_as_a_row(line: &str) -> bool {
+    line.get(..8).is_some_and(is_numeric)
 }
 
 fn is_numeric(line: &str) -> bool {
