@@ -8,7 +8,7 @@ mod regions;
 mod reshape;
 mod runs;
 
-pub use neighborhood::Neighborhood;
+pub use neighborhood::{Neighborhood, SIDES};
 pub use regions::{OUTSIDE, Partition, Pixel, Region};
 pub use reshape::{Flip, Reshaped};
 pub use runs::{Border, Runs, Span};

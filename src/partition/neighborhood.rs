@@ -7,7 +7,7 @@
 pub struct Neighborhood(pub u8);
 
 /// The bits of the four neighbors that share a side with the pixel.
-const SIDES: u8 = 0b0101_0101;
+pub const SIDES: u8 = 0b0101_0101;
 
 impl Neighborhood {
     /// `(dx, dy)`, clockwise from east. Even entries share a side with the pixel.

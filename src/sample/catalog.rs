@@ -7,25 +7,37 @@ use rayon::prelude::*;
 use super::clock::Clock;
 use super::energy::Energy;
 use super::grid::{Grid, Mask};
-use super::moves::Jump;
+use super::moves::{Attempt, Jump};
 use super::record::Record;
 
 /// How one jump has fared.
 #[derive(Clone, Copy, Default)]
 pub struct Score {
     tries: u64,
+    /// The tries that set out from the second mode.
+    seconds: u64,
     /// The sum of the chances of acceptance.
     chances: f64,
 }
 
 impl Score {
-    pub fn add(&mut self, log_ratio: f64) {
-        self.tries += 1;
-        self.chances += log_ratio.min(0.0).exp();
+    pub fn add(&mut self, Attempt { from, log_ratio }: Attempt) {
+        *self =
+            self.plus(Self { tries: 1, seconds: from as u64, chances: log_ratio.min(0.0).exp() });
     }
 
     pub fn plus(self, other: Self) -> Self {
-        Self { tries: self.tries + other.tries, chances: self.chances + other.chances }
+        Self {
+            tries: self.tries + other.tries,
+            seconds: self.seconds + other.seconds,
+            chances: self.chances + other.chances,
+        }
+    }
+
+    /// About how many tries it takes for a chain to forget which mode it was in.
+    pub fn memory(&self) -> f64 {
+        let second = (self.seconds as f64 + 1.0) / (self.tries as f64 + 2.0);
+        2.0 * second * (1.0 - second) / self.rate()
     }
 
     /// The mean chance of acceptance, taken to be 1 before there is any evidence.

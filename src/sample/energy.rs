@@ -12,6 +12,9 @@ use super::grid::{Grid, Mask, opposite};
 /// that a constraint that must pass through such pixels still has shapes to compare.
 pub const CERTAIN: f32 = 250.0;
 
+/// Consecutive pixels that a sweep can step over together.
+pub const BLOCK: usize = 8;
+
 /// Each neighborhood's bits as zeros and ones.
 static BITS: [[f32; 8]; 256] = {
     let mut table = [[0.0; 8]; 256];
@@ -23,6 +26,14 @@ static BITS: [[f32; 8]; 256] = {
     table
 };
 
+/// The sum of the `values` whose bits are set in `chosen`.
+#[inline(always)]
+pub fn sum_of(values: &[f32; 8], chosen: u8) -> f32 {
+    let bits = &BITS[usize::from(chosen)];
+    let half: [f32; 4] = std::array::from_fn(|i| values[i] * bits[i] + values[i + 4] * bits[i + 4]);
+    (half[0] + half[2]) + (half[1] + half[3])
+}
+
 pub struct Energy {
     pub grid: Grid,
     /// The log odds of each pixel when all its neighbors are background.
@@ -31,6 +42,8 @@ pub struct Energy {
     pub bonds: Vec<[f32; 8]>,
     /// The pixels that may change: all but the frame and the scribbles.
     pub movable: Mask,
+    /// For each whole block and either label: −ln P(no pixel flips) when all around has that label.
+    pub hazards: Vec<[f32; 2]>,
     /// The energy of the empty shape.
     pub empty: f64,
 }
@@ -67,16 +80,27 @@ impl Energy {
             alone[pixel] = odds - bonds[pixel].iter().sum::<f32>() / 2.0;
             empty += f64::from(odds.max(0.0) + (1.0 + (-odds.abs()).exp()).ln());
         }
-        Self { grid, alone, bonds, movable, empty }
+        let model = Self { grid, alone, bonds, movable, hazards: Vec::new(), empty };
+        let hazard = |block: usize, label: bool| {
+            let odds = (0..BLOCK).map(|at| model.flip_odds_within(block * BLOCK + at, label));
+            odds.map(|odds| 1.0 + odds).product::<f64>().ln() as f32
+        };
+        let hazards =
+            (0..grid.size() / BLOCK).map(|block| [hazard(block, false), hazard(block, true)]);
+        Self { hazards: hazards.collect(), ..model }
+    }
+
+    /// The odds that `pixel` leaves `label` when all its neighbors have it.
+    pub fn flip_odds_within(&self, pixel: usize, label: bool) -> f64 {
+        let log_odds = if label { -self.odds_given(pixel, u8::MAX) } else { self.alone[pixel] };
+        // The limit changes no draw, and keeps a block's product finite.
+        f64::from(self.movable[pixel]) * f64::from(log_odds.min(60.0).exp())
     }
 
     /// The log odds of `pixel` when the neighbors in `around` are foreground and the others are not.
     #[inline(always)]
     pub fn odds_given(&self, pixel: usize, around: u8) -> f32 {
-        let (bonds, bits) = (&self.bonds[pixel], &BITS[usize::from(around)]);
-        let half: [f32; 4] =
-            std::array::from_fn(|i| bonds[i] * bits[i] + bonds[i + 4] * bits[i + 4]);
-        self.alone[pixel] + ((half[0] + half[2]) + (half[1] + half[3]))
+        self.alone[pixel] + sum_of(&self.bonds[pixel], around)
     }
 
     /// The log odds of `pixel` by its own evidence.

@@ -8,9 +8,6 @@ use crate::partition::Neighborhood;
 pub const EAST: usize = 0;
 pub const SOUTH: usize = 2;
 
-/// The bits of a [`Neighborhood`] that share a side with the pixel.
-pub const SIDES: u8 = 0b0101_0101;
-
 pub const fn opposite(direction: usize) -> usize {
     (direction + 4) % 8
 }

@@ -6,7 +6,7 @@
 use super::catalog::{Catalog, Score};
 use super::clock::{Clock, OutOfTime};
 use super::energy::Energy;
-use super::grid::Mask;
+use super::grid::{Grid, Mask};
 use super::level_set::LevelSet;
 use super::moves::{Bead, Chain, lines};
 use super::tally::Doubt;
@@ -14,8 +14,12 @@ use super::tally::Doubt;
 /// Pixels that were the same more often than this are left to the sweeps of the whole image.
 const SURE: f64 = 0.97;
 
-/// Jumps accepted less often than this are left to those sweeps too.
+/// Jumps accepted less often than this are tried only once in so many sweeps.
 const SELDOM: f64 = 0.005;
+const SELDOM_PERIOD: usize = 8;
+
+/// The most times that a jump comes up in one round of its rota.
+const MOST_TRIES: u8 = 8;
 
 /// Some pixels, with the moves that serve them.
 struct Tier {
@@ -31,8 +35,16 @@ struct Rota {
 }
 
 impl Rota {
-    /// A turn draws about `pixels` pixels at most.
+    /// A slow jump comes up more often. A turn draws about `pixels` pixels at most.
     fn new(catalog: &Catalog, entries: Vec<usize>, pixels: usize) -> Self {
+        let wanted = |entry: usize| catalog.entries[entry].score.memory();
+        let round = |round: u8| {
+            entries
+                .iter()
+                .copied()
+                .filter(move |&entry| round == 0 || wanted(entry) > f64::from(round) + 0.5)
+        };
+        let entries: Vec<usize> = (0..MOST_TRIES).flat_map(round).collect();
         let size: usize = entries.iter().map(|&entry| catalog.entries[entry].jump.size()).sum();
         let each_turn = (entries.len() * pixels).div_ceil(size.max(1)).min(entries.len());
         Self { entries, each_turn }
@@ -51,13 +63,20 @@ impl Tier {
         mask.iter_mut().zip(&model.movable).for_each(|(inside, movable)| *inside &= movable);
         let pixels: Vec<usize> = (0..mask.len()).filter(|&pixel| mask[pixel]).collect();
         let lines = lines(model, &pixels, &mask);
-        Self { jumps: Rota::new(catalog, jumps, pixels.len()), pixels, lines }
+        Self { jumps: Rota::new(catalog, jumps, 3 * pixels.len() / 2), pixels, lines }
     }
 }
 
+/// Gives the outlines in `mask` room to move, and leaves its specks to the Gibbs sweep.
+fn widened(grid: &Grid, mask: &[bool], reach: usize) -> Mask {
+    let mut clusters = mask.to_vec();
+    for pixel in (0..mask.len()).filter(|&pixel| mask[pixel]) {
+        clusters[pixel] = grid.neighbors(pixel).iter().filter(|&&next| mask[next]).count() > 1;
+    }
+    grid.dilated(clusters, reach)
+}
+
 pub struct Plan {
-    /// The sweeps from one visit of every pixel to the next.
-    period: usize,
     seldom: Rota,
     doubtful: Tier,
     hard: Tier,
@@ -73,7 +92,6 @@ impl Plan {
     pub fn local(model: &Energy, mask: Mask) -> Self {
         let none = Catalog::default();
         Self {
-            period: usize::MAX,
             seldom: Rota::new(&none, Vec::new(), 0),
             doubtful: Tier::new(model, model.grid.dilated(mask, 1), &none, Vec::new()),
             hard: Tier::new(model, Vec::new(), &none, Vec::new()),
@@ -83,20 +101,21 @@ impl Plan {
     }
 
     /// All moves, spent where the last epoch's `doubts` call for them.
-    pub fn new(model: &Energy, catalog: &Catalog, doubts: &[Doubt], tolerance: f64) -> Self {
+    pub fn new(model: &Energy, catalog: &Catalog, doubts: &[Doubt]) -> Self {
         let grid = &model.grid;
-        let mut shortfalls: Vec<f64> = doubts.iter().map(|one| one.shortfall(tolerance)).collect();
         let (mut doubtful, mut hard) = (vec![false; grid.size()], vec![false; grid.size()]);
-        let uncertain = |doubt: &Doubt| (1.0 - SURE..=SURE).contains(&doubt.marginal);
-        let rank = doubts.iter().filter(|doubt| uncertain(doubt)).count() / 25;
-        let limit = match shortfalls.len() {
-            0 => 0.0,
-            _ => *shortfalls.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1,
+        let mut errors = vec![0.0; grid.size()];
+        doubts.iter().for_each(|doubt| errors[doubt.pixel] = doubt.standard_error as f32);
+        // One pixel's error is a noisy guide. Slow modes are wide, so its neighbors have a say.
+        let with_neighbors = |doubt: &Doubt| {
+            let around: f32 = grid.neighbors(doubt.pixel).iter().map(|&next| errors[next]).sum();
+            (around + errors[doubt.pixel], doubt.pixel)
         };
-        for doubt in doubts {
-            hard[doubt.pixel] = doubt.shortfall(tolerance) >= limit.max(0.5);
-            doubtful[doubt.pixel] = hard[doubt.pixel] || uncertain(doubt);
-        }
+        let uncertain = doubts.iter().filter(|doubt| (1.0 - SURE..=SURE).contains(&doubt.marginal));
+        let mut ranked: Vec<(f32, usize)> = uncertain.map(with_neighbors).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.iter().for_each(|&(_, pixel)| doubtful[pixel] = true);
+        ranked[..ranked.len() / 6].iter().for_each(|&(_, pixel)| hard[pixel] = true);
         let (often, seldom): (Vec<usize>, _) = (0..catalog.entries.len())
             .partition(|&entry| catalog.entries[entry].score.rate() > SELDOM);
         let helps = |&entry: &usize| {
@@ -104,12 +123,11 @@ impl Plan {
             core.len() <= 4 * core.filter(|&pixel| hard[pixel]).count()
         };
         let helpful = often.iter().copied().filter(helps).collect();
-        let hard = Tier::new(model, grid.dilated(hard, 2), catalog, helpful);
-        let doubtful = Tier::new(model, grid.dilated(doubtful, 1), catalog, often);
+        let hard = Tier::new(model, widened(grid, &hard, 2), catalog, helpful);
+        let doubtful = Tier::new(model, widened(grid, &doubtful, 1), catalog, often);
         let share = doubtful.pixels.len().max(1);
         Self {
-            period: (grid.size() / (2 * share)).clamp(1, 32),
-            seldom: Rota::new(catalog, seldom, grid.size() / 8),
+            seldom: Rota::new(catalog, seldom, 2 * share),
             repeats: (share / hard.pixels.len().max(1)).min(16),
             doubtful,
             hard,
@@ -126,10 +144,10 @@ impl Plan {
         scores: &mut [Score],
         clock: &Clock,
     ) -> Result<(), OutOfTime> {
-        if number.is_multiple_of(self.period) {
-            clock.tick()?;
-            chain.gibbs_sweep();
-            self.seldom.take_turn(number / self.period, chain, catalog, scores);
+        clock.tick()?;
+        chain.gibbs_sweep();
+        if number.is_multiple_of(SELDOM_PERIOD) {
+            self.seldom.take_turn(number / SELDOM_PERIOD, chain, catalog, scores);
         }
         let passes = (0..self.repeats).map(|pass| (&self.hard, number * self.repeats + pass));
         for (tier, turn) in passes.chain([(&self.doubtful, number)]) {

@@ -5,8 +5,9 @@ use ndarray::Array2;
 use super::clock::Clock;
 use super::cut::Flow;
 use super::energy::{CERTAIN, Energy};
-use super::grid::{Grid, Mask, SIDES};
+use super::grid::{Grid, Mask};
 use super::{Constraint, Settings, appearance};
+use crate::partition::SIDES;
 use crate::{Canceled, Image};
 
 #[derive(Clone, Debug, PartialEq)]

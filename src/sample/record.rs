@@ -76,13 +76,14 @@ impl<'a> Record<'a> {
     }
 
     pub fn observe(&mut self, shape: &Shape) {
-        const BLOCK: usize = 64;
-        for (block, now) in shape.mask().chunks(BLOCK).enumerate() {
-            let pixels = block * BLOCK..block * BLOCK + now.len();
-            if *now != self.inside.flags[pixels.clone()] {
-                pixels.for_each(|pixel| self.observe_pixel(shape, pixel));
+        const BLOCK: usize = 16;
+        let (blocks, rest) = shape.mask().as_chunks::<BLOCK>();
+        for (block, now) in blocks.iter().enumerate() {
+            if *now != self.inside.flags.as_chunks().0[block] {
+                (block * BLOCK..(block + 1) * BLOCK).for_each(|at| self.observe_pixel(shape, at));
             }
         }
+        (0..rest.len()).for_each(|at| self.observe_pixel(shape, blocks.len() * BLOCK + at));
         self.sweeps_left -= 1;
         self.areas.push(shape.area());
         self.energies.push(shape.energy());

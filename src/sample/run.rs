@@ -6,7 +6,7 @@ use ndarray::Array2;
 use super::clock::{Clock, OutOfTime};
 use super::energy::Energy;
 use super::ensemble::Ensemble;
-use super::grid::{Mask, SIDES};
+use super::grid::Mask;
 use super::level_set::{LevelSet, UNBIASED};
 use super::plan::Plan;
 use super::posterior::{Convergence, Estimate, Posterior, ShapeTopology, Trace};
@@ -16,6 +16,7 @@ use super::starts::Starts;
 use super::tally::{Doubt, FEWEST_BATCHES, Tally};
 use super::{Constraint, Settings};
 use crate::Canceled;
+use crate::partition::SIDES;
 
 /// The sweeps of each epoch of local moves, in which the chains settle into their own modes.
 const SETTLING: [u16; 2] = [4, 4];
@@ -144,7 +145,7 @@ impl Run<'_, '_> {
     fn adapt(&mut self) -> Result<Plan, OutOfTime> {
         self.ensemble.revise_jumps(self.clock);
         self.begin_epoch()?;
-        Ok(Plan::new(self.model, &self.ensemble.catalog, &self.doubts, self.tolerance))
+        Ok(Plan::new(self.model, &self.ensemble.catalog, &self.doubts))
     }
 
     fn begin_epoch(&mut self) -> Result<(), OutOfTime> {

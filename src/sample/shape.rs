@@ -1,6 +1,6 @@
 //! A shape, with what every move asks about it kept up to date.
 
-use super::energy::Energy;
+use super::energy::{BLOCK, Energy};
 use super::grid::{Mask, opposite};
 
 #[derive(Clone)]
@@ -30,6 +30,16 @@ impl<'a> Shape<'a> {
     #[inline]
     pub fn around(&self, pixel: usize) -> u8 {
         self.around[pixel]
+    }
+
+    /// The label that all neighbors of a block's pixels have, if they agree. Its pixels are among them.
+    #[inline]
+    pub fn label_around(&self, block: usize) -> Option<bool> {
+        match u64::from_ne_bytes(self.around.as_chunks::<BLOCK>().0[block]) {
+            0 => Some(false),
+            u64::MAX => Some(true),
+            _ => None,
+        }
     }
 
     pub fn mask(&self) -> &[bool] {

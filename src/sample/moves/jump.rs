@@ -75,10 +75,17 @@ impl Jump {
     }
 
     /// The mode that `shape` is nearer to.
-    pub fn mode(&self, shape: &Shape) -> usize {
+    fn mode(&self, shape: &Shape) -> usize {
         let second = self.core.iter().filter(|&&(pixel, label)| shape.contains(pixel) == label);
         usize::from(2 * second.count() > self.core.len())
     }
+}
+
+pub struct Attempt {
+    /// The mode that it set out from.
+    pub from: usize,
+    /// The logarithm of the Hastings ratio.
+    pub log_ratio: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,8 +95,8 @@ enum Rows {
 }
 
 impl Chain<'_> {
-    /// Tries to move to the other mode. Returns the logarithm of the Hastings ratio.
-    pub fn jump(&mut self, jump: &Jump) -> f64 {
+    /// Tries to move to the other mode.
+    pub fn jump(&mut self, jump: &Jump) -> Attempt {
         let from = jump.mode(&self.shape);
         self.pixels.clear();
         let before = self.importance(jump, from, Rows::Keep);
@@ -102,10 +109,10 @@ impl Chain<'_> {
         } else if *constraint != Constraint::Free {
             shape.flip_all(changes);
             if !constraint.try_flips(shape, changes) {
-                return f64::NEG_INFINITY;
+                return Attempt { from, log_ratio: f64::NEG_INFINITY };
             }
         }
-        log_ratio
+        Attempt { from, log_ratio }
     }
 
     /// ln p − ln q of the patch, up to a constant, where q draws from `mode`. All that is left of

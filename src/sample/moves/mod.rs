@@ -14,7 +14,8 @@ mod threshold;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-pub use jump::Jump;
+pub use gibbs::accepts;
+pub use jump::{Attempt, Jump};
 pub use line::{Bead, lines};
 
 use super::Constraint;

@@ -5,6 +5,7 @@ use rand::RngExt;
 
 use super::oracle::{self, Exact};
 use super::*;
+use crate::partition::SIDES;
 use crate::sample::clock::Clock;
 use crate::sample::level_set::LevelSet;
 use crate::sample::moves::{Chain, Jump, lines};
@@ -48,8 +49,8 @@ fn error(kind: Move, constraint: Constraint, neighbors: Neighbors) -> f64 {
             Move::Jumps => jumps.iter().for_each(|jump| _ = chain.jump(jump)),
             Move::Biased => pixels.iter().for_each(|&pixel| {
                 let shape = &mut chain.shape;
-                let around = shape.around(pixel) & 0b0101_0101;
-                let on_outline = around != if shape.contains(pixel) { 0b0101_0101 } else { 0 };
+                let around = shape.around(pixel) & SIDES;
+                let on_outline = around != if shape.contains(pixel) { SIDES } else { 0 };
                 if on_outline && random.random::<f32>() < (-shape.flip_cost(pixel)).exp() {
                     constraint.try_flips(shape, &[pixel]);
                 }

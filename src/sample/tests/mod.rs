@@ -4,7 +4,7 @@ mod convergence;
 mod exact;
 mod images;
 mod kernels;
-mod oracle;
+pub mod oracle;
 mod parts;
 
 use ndarray::Array2;

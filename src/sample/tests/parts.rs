@@ -1,5 +1,7 @@
 //! The topology tests and the minimum cuts against brute force.
 
+use proptest::prelude::*;
+
 use super::oracle;
 use super::*;
 use crate::sample::clock::Clock;
@@ -7,41 +9,54 @@ use crate::sample::cut::Flow;
 use crate::sample::energy::Energy;
 use crate::sample::level_set::{CUTS, LevelSet, UNBIASED};
 use crate::sample::shape::Shape;
+use crate::testing::seeded;
 
 fn model(odds: &Array2<f32>, settings: &Settings) -> (Energy, Clock) {
     let clock = Clock::start(f64::INFINITY, &Cancel::default());
     (problem(odds, None).energy(settings, &clock).unwrap(), clock)
 }
 
-#[test]
-fn a_flip_is_allowed_exactly_when_flood_fill_finds_the_topology_kept() {
-    let dim = (7, 8);
-    let (model, _) = model(&Array2::zeros(dim), &Settings::default());
-    for seed in 0..150 {
-        let before = noise(dim, 1.0, seed).mapv(|value| value < (seed % 5) as f32 * 0.15);
+fn grids<T: Strategy>(dim: (usize, usize), cell: T) -> impl Strategy<Value = Array2<T::Value>> {
+    prop::collection::vec(cell, dim.0 * dim.1)
+        .prop_map(move |cells| Array2::from_shape_vec(dim, cells).unwrap())
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn a_flip_is_allowed_exactly_when_flood_fill_finds_the_topology_kept(
+        before in (0.5..0.8).prop_flat_map(|density| grids((7, 8), prop::bool::weighted(density))),
+    ) {
+        let (model, _) = model(&Array2::zeros(before.dim()), &Settings::default());
         let shape = Shape::new(&model, &model.grid.framed(false, |at| before[at]));
         let (pieces, holes) = oracle::betti(&before);
-        for (y, x) in ndarray::indices(dim) {
+        for (y, x) in ndarray::indices(before.dim()) {
             let mut after = before.clone();
             after[(y, x)] ^= true;
             let now = oracle::betti(&after);
             let allowed = CONSTRAINTS.map(|one| one.allows(&shape, model.grid.index(y, x)));
             let expected = [true, now == (pieces, holes), now.1 == holes, now.0 == pieces];
-            assert_eq!(allowed, expected, "at {y}, {x} of\n{before}");
+            prop_assert_eq!(allowed, expected, "at {}, {}", y, x);
         }
     }
 }
 
-#[test]
-fn the_cut_has_the_least_energy_of_all_shapes() {
-    let shapes = oracle::reachable(&Array2::from_elem((3, 4), false), Constraint::Free);
-    for seed in 0..30 {
-        let neighbors = [Neighbors::Four, Neighbors::Eight][seed as usize % 2];
-        let settings = settings(Constraint::Free, 0.3 + 0.1 * (seed % 7) as f64, neighbors);
-        let odds = noise((3, 4), 2.5, seed);
+proptest! {
+    #![proptest_config(seeded(30))]
+
+    #[test]
+    fn the_cut_has_the_least_energy_of_all_shapes(
+        odds in grids((3, 4), -2.5_f32..2.5),
+        smoothness in 0.3..0.9,
+        neighbors in prop::sample::select(&[Neighbors::Four, Neighbors::Eight]),
+    ) {
+        let shapes = oracle::reachable(&odds.mapv(|_| false), Constraint::Free);
+        let settings = settings(Constraint::Free, smoothness, neighbors);
         let (model, clock) = model(&odds, &settings);
         let found = Shape::new(&model, &Flow::new(&model).cut(&clock)).energy();
-        assert!((found - oracle::Exact::new(&shapes, &odds, &settings).least_energy).abs() < 1e-4);
+        let least = oracle::Exact::new(&shapes, &odds, &settings).least_energy;
+        prop_assert!((found - least).abs() < 1e-4);
     }
 }
 
