@@ -32,6 +32,11 @@ pub struct Args {
     /// The results to write, such as labels.tif, regions.csv or slices/overlay.png
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = local::output)]
     #[arg(default_value = "slices/labels.tif,slices.json,events.json")]
+    #[arg(default_value_if(
+        "uncertainty",
+        "true",
+        "slices/labels.tif,slices/confidence.tif,slices/areas.json,slices.json,events.json"
+    ))]
     write: Vec<&'static Output>,
 
     #[command(flatten)]

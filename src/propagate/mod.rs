@@ -22,7 +22,7 @@ mod walk;
 pub use plan::{propagate, unchanged_slices};
 pub use report::{Event, EventKind, Renumbering, SliceReport, Summary, worth_checking};
 pub use settings::{Settings, Template, Topology};
-pub use stack::{Finished, Stack, Stored};
+pub use stack::{Finished, Origin, Stack, Stored};
 
 pub(crate) use view::View;
 

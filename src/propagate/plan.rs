@@ -233,5 +233,5 @@ fn finish_template<S: Stack>(
     let report = view.report(slice, &anchor.labels).0;
     let report = SliceReport { template: true, renumbered, next_id: ids.next, ..report };
     let (labels, strength) = (anchor.labels.to_array(), view.strength().clone());
-    job.stack.finish(Finished { labels, report, events, strength })
+    job.stack.finish(Finished { labels, report, events, strength, origin: None })
 }

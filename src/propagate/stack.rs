@@ -3,6 +3,8 @@
 use ndarray::Array2;
 
 use super::{Event, SliceReport};
+use crate::evidence::Motion;
+use crate::partition::Runs;
 use crate::{Canceled, Image, LabelMap};
 
 /// Methods are called from any thread, several at once.
@@ -36,6 +38,17 @@ pub struct Finished {
     pub events: Vec<Event>,
     /// How much each pixel looks like a boundary, from 0 to 255.
     pub strength: Array2<u8>,
+    /// None for a template. The slice that it names was finished first.
+    pub origin: Option<Origin>,
+}
+
+/// The slice that another was propagated from.
+pub struct Origin {
+    /// None for an unseen slice before the first.
+    pub slice: Option<usize>,
+    pub labels: Runs,
+    /// From there to the finished slice.
+    pub motion: Motion,
 }
 
 /// What is needed to go on from a slice.

@@ -9,7 +9,7 @@ use super::events::{self, Census, Side};
 use super::model::Model;
 use super::step::{Ids, Stepped, Surroundings, step};
 use super::view::View;
-use super::{Finished, Settings, SliceReport, Stack};
+use super::{Finished, Origin, Settings, SliceReport, Stack};
 use crate::evidence::{Motion, Pyramid, outline, parallax};
 use crate::partition::Runs;
 use crate::{Cancel, Image, Label};
@@ -57,7 +57,7 @@ struct Ready {
 struct Labeled {
     slice: usize,
     view: View,
-    shift: [f32; 2],
+    motion: Motion,
     stepped: Stepped,
     next_id: u64,
 }
@@ -117,10 +117,10 @@ impl<S: Stack> Job<'_, S> {
             );
             stored?;
             labeled.extend(ready.drain(..now).zip(steps?).map(
-                |(ready, (stepped, shift, next_id))| Labeled {
+                |(ready, (stepped, motion, next_id))| Labeled {
                     slice: ready.slice,
                     view: ready.view,
-                    shift,
+                    motion,
                     stepped,
                     next_id,
                 },
@@ -180,7 +180,7 @@ impl<S: Stack> Job<'_, S> {
         count: usize,
         labels: &mut Runs,
         ids: &mut Ids,
-    ) -> Result<Vec<(Stepped, [f32; 2], u64)>, S::Error> {
+    ) -> Result<Vec<(Stepped, Motion, u64)>, S::Error> {
         let steps =
             ready[..count].iter().enumerate().map(|(i, Ready { view, motion, stereo, .. })| {
                 let from_labels = || match stereo {
@@ -195,13 +195,13 @@ impl<S: Stack> Job<'_, S> {
                 let around = Surroundings { view, motion: &motion, ahead };
                 let stepped = step(labels, around, (self.model, self.settings), ids, self.cancel)?;
                 labels.clone_from(&stepped.labels);
-                Ok((stepped, motion.shift, ids.next))
+                Ok((stepped, motion, ids.next))
             });
         steps.collect()
     }
 
     fn store(&self, labeled: Labeled, last: &mut Last, output: Output<'_>) -> Result<(), S::Error> {
-        let Labeled { slice, view, shift, stepped, next_id } = labeled;
+        let Labeled { slice, view, motion, stepped, next_id } = labeled;
         let next_id = match output {
             Output::Discard => return Ok(()),
             Output::Keep => next_id,
@@ -218,7 +218,7 @@ impl<S: Stack> Job<'_, S> {
             events = events::reversed(events, slice + 1);
         }
         let report = SliceReport {
-            shift,
+            shift: motion.shift,
             max_shift: stepped.fit.max_shift,
             energy: stepped.fit.energy,
             provisional: self.model.judge.is_some()
@@ -227,12 +227,13 @@ impl<S: Stack> Job<'_, S> {
             next_id,
             ..report
         };
-        *last = Last { slice: Some(slice), labels, census };
+        let before = std::mem::replace(last, Last { slice: Some(slice), labels, census });
         if self.stack.is_stored(slice) {
             return Ok(());
         }
         let (labels, strength) = (last.labels.to_array(), view.pyramid.into_strength());
-        self.stack.finish(Finished { labels, report, events, strength })
+        let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
+        self.stack.finish(Finished { labels, report, events, strength, origin })
     }
 }
 

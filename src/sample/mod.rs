@@ -14,6 +14,7 @@ mod ensemble;
 mod grid;
 mod level_set;
 mod moves;
+pub mod partitions;
 mod plan;
 mod posterior;
 mod problem;

@@ -113,7 +113,8 @@ pub fn segment(
     let next_id = partition.region_labels().iter().max().map_or(0, |&id| u64::from(id) + 1);
     let report = SliceReport { max_shift: width, energy, next_id, ..view.report(0, &labels).0 };
     let strength = view.pyramid.into_strength();
-    let finished = Finished { labels: labels.to_array(), report, events: Vec::new(), strength };
+    let finished =
+        Finished { labels: labels.to_array(), report, events: Vec::new(), strength, origin: None };
     Ok(Segmented { start: start.to_array(), finished, boundary: detector.boundary() })
 }
 

@@ -22,4 +22,5 @@ mod refusals;
 mod revise;
 mod sample;
 mod segment;
+mod uncertainty;
 mod webhooks;

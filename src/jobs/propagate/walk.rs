@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::{EVENTS, Plan, PropagateOptions, REPORTS};
 use crate::Image;
-use crate::jobs::{OpenImages, Outcome, Problem, Result, Run, templates, uncertainty};
+use crate::jobs::uncertainty::Assessor;
+use crate::jobs::{OpenImages, Outcome, Problem, Result, Run, templates};
 use crate::propagate::{self, Boundary, Finished, SliceReport, Stack, Stored};
 use crate::store::Artifact;
 
@@ -31,6 +32,7 @@ struct Walk<'a> {
     options: PropagateOptions,
     stored: BTreeSet<usize>,
     reports: Mutex<Vec<SliceReport>>,
+    assessor: Option<Assessor>,
 }
 
 pub fn run(run: &Run) -> Result<Outcome> {
@@ -44,7 +46,9 @@ pub fn run(run: &Run) -> Result<Outcome> {
     let images = run.images()?;
     run.progress(reports.len() as u64, images.slices() as u64);
     let stored = reports.iter().map(|report| report.slice).collect();
-    let walk = Walk { run, images, options: plan.options, stored, reports: reports.into() };
+    let assessor = plan.options.uncertainty.then(Assessor::default);
+    let walk =
+        Walk { run, images, options: plan.options, stored, reports: reports.into(), assessor };
     let summary = propagate::propagate(&walk, &templates, plan.options.settings(), &run.cancel)?;
 
     let mut reports = walk.reports.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -99,8 +103,8 @@ impl Stack for Walk<'_> {
         if !finished.events.is_empty() {
             artifacts.push(Artifact::new(EVENTS, slice, serde_json::to_vec(&finished.events)?));
         }
-        if self.options.uncertainty {
-            artifacts.extend(uncertainty::of_slice(self.run, &finished)?);
+        if let Some(assessor) = &self.assessor {
+            artifacts.extend(assessor.of_slice(self.run, &finished, |n| self.is_stored(n))?);
         }
         self.run.save_slice(slice, &finished.labels, artifacts);
         let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
