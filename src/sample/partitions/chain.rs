@@ -14,8 +14,8 @@ use crate::sample::grid::Grid;
 use crate::sample::moves::{Random, accepts};
 
 /// The cost of a pixel's length of boundary where the image clearly shows one, and where it shows none.
-pub const ON_RIDGE: f32 = 1.0;
-pub const OFF_RIDGE: f32 = 3.5;
+pub const ON_RIDGE: f32 = 0.8;
+pub const OFF_RIDGE: f32 = 2.0;
 
 /// Keeps the samples around the result, where length alone would shrink small regions away.
 pub const PULL: f32 = 0.12;

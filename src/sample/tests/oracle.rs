@@ -86,7 +86,7 @@ pub fn reachable(start: &Array2<bool>, constraint: Constraint) -> Vec<Array2<boo
 /// A distribution over a list of shapes.
 pub struct Exact<'a> {
     shapes: &'a [Array2<bool>],
-    weights: Vec<f64>,
+    pub weights: Vec<f64>,
     pub least_energy: f64,
 }
 
