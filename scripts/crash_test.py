@@ -5,7 +5,6 @@ PostgreSQL and S3, and crashes PostgreSQL half way.
 """
 
 import argparse
-import hashlib
 import http.client
 import json
 import os
@@ -23,11 +22,6 @@ from harness import Field, Job, Process, Refused, Stack, shared_storage
 
 T = TypeVar("T")
 CLIENTS = 8
-
-
-def digest(server: Process, job: Job) -> str:
-    results = (job["links"][name] for name in ("labels.npy", "slices.json", "events.json"))
-    return hashlib.sha256(b"".join(server.request("GET", path) for path in results)).hexdigest()
 
 
 def insist(servers: Sequence[Process], call: Callable[[Process], T]) -> T:
@@ -77,7 +71,7 @@ def main() -> None:
         lengths = [150 if n % 40 == 1 else chance.randint(2, 16) for n in range(args.jobs)]
         forms = [stack.fields(length, chance.randrange(100)) for length in lengths]
         with Process(args.binary, "serve", root / "calm") as calm, ThreadPoolExecutor(2) as pool:
-            expected = list(pool.map(lambda form: digest(calm, calm.run("propagate", form)), forms))
+            expected = list(pool.map(lambda form: calm.digest(calm.run("propagate", form)), forms))
 
         def start(command: str, *flags: str) -> Process:
             return exits.enter_context(Process(args.binary, command, root / "data", *flags))
@@ -102,7 +96,7 @@ def main() -> None:
                 subprocess.run(os.environ["RESTART_POSTGRES"], shell=True, check=True)
 
         jobs = [future.result() for future in futures]
-        same = sum(digest(servers[0], job) == one for job, one in zip(jobs, expected, strict=True))
+        same = sum(servers[0].digest(job) == one for job, one in zip(jobs, expected, strict=True))
         stored = count_jobs(servers[0])
     restarted = sum(job["attempts"] > 1 for job in jobs)
     resumed = sum(job["result"]["reused"] > 0 for job in jobs)

@@ -1,5 +1,6 @@
 """Starts ringcut processes on loopback and talks to them, with the standard library alone."""
 
+import hashlib
 import http.client
 import json
 import os
@@ -17,7 +18,7 @@ Field = tuple[str, str | Path]
 class Refused(Exception):
     def __init__(self, status: int, body: bytes) -> None:
         super().__init__(f"{status} {body[:300]!r}")
-        self.status = status
+        self.status, self.body = status, body
 
 
 def shared_storage() -> list[str]:
@@ -31,11 +32,13 @@ def shared_storage() -> list[str]:
 class Process:
     """A `serve` or `worker` process that keeps its port across restarts."""
 
-    def __init__(self, binary: Path, command: str, data_dir: Path, *flags: str) -> None:
+    def __init__(
+        self, binary: Path, command: str, data_dir: Path, *flags: str, under: Sequence[str] = ()
+    ) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port: int = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = [str(binary), command, f"--listen=127.0.0.1:{self.port}"]
+        self.command = [*under, str(binary), command, f"--listen=127.0.0.1:{self.port}"]
         self.command += [f"--data-dir={data_dir}", "--log=error", *flags]
         self.start()
 
@@ -99,6 +102,11 @@ class Process:
 
     def run(self, kind: str, fields: Sequence[Field]) -> Job:
         return self.succeeded(self.submit(kind, fields, prefer="wait=30"))
+
+    def digest(self, job: Job) -> str:
+        """Of all that a propagate job found."""
+        paths = (job["links"][name] for name in ("labels.npy", "slices.json", "events.json"))
+        return hashlib.sha256(b"".join(self.request("GET", path) for path in paths)).hexdigest()
 
 
 class Stack:
