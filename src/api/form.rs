@@ -12,6 +12,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::TEXT_LIMIT;
@@ -36,6 +37,7 @@ pub struct Form<T> {
     submission: Submission,
     caller: Caller,
     patience: Patience,
+    memory: OwnedSemaphorePermit,
 }
 
 impl<T: Send + 'static> Form<T> {
@@ -43,8 +45,9 @@ impl<T: Send + 'static> Form<T> {
         self,
         prepare: impl FnOnce(T, &Intake) -> Result<Draft> + Send + 'static,
     ) -> Result<Response> {
-        let Self { fields, submission, caller, patience } = self;
+        let Self { fields, submission, caller, patience, memory } = self;
         let id = caller.service.submit(submission, move |intake| prepare(fields, intake)).await?;
+        drop(memory);
         reply::accepted(&caller, &id, patience).await
     }
 }
@@ -62,6 +65,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
         }
         let (key, path) = (idempotency_key(&parts)?, parts.uri.path().to_owned());
         let Announced(size) = parts.extensions.get().copied().unwrap_or_default();
+        let memory = service.admit(&caller.owner, key.as_deref()).await?;
         let declared = Fields::of::<T>();
         let mut reader = Reader {
             upload: service.upload(size)?,
@@ -79,7 +83,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
         let submission = Submission { owner: caller.owner.clone(), upload, tracking, idempotency };
         let mut own = values;
         own.retain(|name, _| !matches!(name.as_str(), "metadata" | "webhook"));
-        Ok(Self { fields: declared.deserialize(&own)?, submission, caller, patience })
+        Ok(Self { fields: declared.deserialize(&own)?, submission, caller, patience, memory })
     }
 }
 

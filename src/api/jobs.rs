@@ -1,7 +1,7 @@
 //! Reading, listing, canceling and deleting jobs of any kind.
 
 use axum::Json;
-use axum::extract::{Path, Query};
+use axum::extract::{Path, RawQuery};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::access::Caller;
 use super::reply::Patience;
-use crate::jobs::{Job, Kind, Problem, Result};
+use crate::jobs::{Code, Job, Kind, Problem, Result};
 use crate::store::{Filter, Status};
 
 const LONGEST_PAGE: usize = 200;
@@ -40,6 +40,24 @@ struct ListQuery {
     limit: Option<usize>,
 }
 
+impl ListQuery {
+    /// Unlike axum's `Query`, it names the field at fault.
+    fn parse(query: &str) -> Result<Self> {
+        let pairs = url::form_urlencoded::parse(query.as_bytes());
+        serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs)).map_err(
+            |error| {
+                let is_unknown = error.inner().to_string().starts_with("unknown field");
+                let code = if is_unknown { Code::UnknownField } else { Code::InvalidValue };
+                let problem = code.because(format!("The query is not valid: {error}."));
+                error
+                    .path()
+                    .iter()
+                    .fold(problem, |problem, field| problem.in_field(&field.to_string()))
+            },
+        )
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 struct JobList {
     jobs: Vec<Job>,
@@ -50,7 +68,8 @@ struct JobList {
 /// List your jobs, newest first
 #[utoipa::path(get, path = "/v1/jobs", tag = "jobs", params(ListQuery),
     responses((status = 200, description = "A page of jobs", body = JobList)))]
-async fn list_jobs(caller: Caller, Query(query): Query<ListQuery>) -> Result<Json<JobList>> {
+async fn list_jobs(caller: Caller, RawQuery(query): RawQuery) -> Result<Json<JobList>> {
+    let query = ListQuery::parse(&query.unwrap_or_default())?;
     let limit = query.limit.unwrap_or(50);
     if !(1..=LONGEST_PAGE).contains(&limit) {
         return Err(Problem::invalid(

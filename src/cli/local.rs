@@ -33,7 +33,7 @@ pub struct LocalJob {
 impl LocalService {
     pub async fn start() -> anyhow::Result<Self> {
         let store = TempDir::with_prefix("ringcut-")?;
-        let location = Location::directory(store.path().to_owned());
+        let location = Location::temporary(store.path().to_owned());
         let service = Service::open(&location, Limits::default(), Default::default()).await?;
         Ok(Self { service, _store: store })
     }
@@ -126,7 +126,7 @@ impl LocalJob {
                 Ok(output.render(&self.results, &wanted, out)?)
             })
         })?;
-        let job = Job { links: Default::default(), ..self.job.clone() };
+        let job = serde_json::to_value(Job { links: Default::default(), ..self.job.clone() })?;
         write_file(&directory.join("job.json"), |out| {
             Ok(serde_json::to_writer_pretty(out, &job)?)
         })?;

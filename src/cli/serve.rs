@@ -80,7 +80,7 @@ pub async fn serve(ServeArgs { listen, demo, process }: ServeArgs) -> anyhow::Re
             eprintln!("The demo failed: {error:#}");
         }
     };
-    tokio::join!(serving, showing);
+    tokio::join!(serving, showing).0?;
     finish(&service, pool).await
 }
 
@@ -97,7 +97,8 @@ pub async fn work(WorkerArgs { listen, process }: WorkerArgs) -> anyhow::Result<
     if let Some((listener, address)) = listener {
         println!("Listening on http://{address}");
         let router = api::worker_router(service.clone(), &process.api);
-        api::serve(listener, router, &process.api, service.stopping(), process.workers.drain).await;
+        api::serve(listener, router, &process.api, service.stopping(), process.workers.drain)
+            .await?;
     }
     finish(&service, pool).await
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{Kind, Problem, Result};
@@ -16,6 +17,9 @@ pub struct Grid {
     pub height: usize,
     pub width: usize,
     pub spacing: Option<Spacing>,
+    /// The bytes that decoding a slice takes for what is then dropped: by a crop, or other channels.
+    #[serde(default)]
+    pub excess: u64,
 }
 
 impl Grid {
@@ -35,8 +39,8 @@ pub struct Description {
     /// For a job of one slice that was made from another job's images.
     pub source: Option<SourceSlice>,
     pub settings: Map<String, Value>,
-    /// How each input was read, by field.
-    pub input: Map<String, Value>,
+    /// How each input was read, by field. It names every file, so a poll does not parse it.
+    pub input: BTreeMap<String, Box<RawValue>>,
     pub warnings: Vec<String>,
     pub metadata: BTreeMap<String, String>,
 }

@@ -18,9 +18,12 @@ use super::{
 use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::store::{Artifact, Inheritance};
 
-/// What a job holds for each pixel of one slice, unless its kind says otherwise.
-const RUNNING_BYTES_A_PIXEL: u64 = 64;
-const RUNNING_OVERHEAD: u64 = 16 << 20;
+/// What a job holds while it runs, unless its kind says otherwise. It decodes two slices at once.
+fn running_memory(grid: Grid) -> u64 {
+    const BYTES_A_PIXEL: u64 = 64;
+    const OVERHEAD: u64 = 16 << 20;
+    BYTES_A_PIXEL * grid.pixels() + 2 * grid.excess + OVERHEAD
+}
 
 pub struct Draft {
     pub description: Description,
@@ -56,7 +59,7 @@ impl Draft {
             description,
             steps: grid.slices as u64,
             cost: grid.pixels() * grid.slices as u64,
-            memory: RUNNING_BYTES_A_PIXEL * grid.pixels() + RUNNING_OVERHEAD,
+            memory: running_memory(grid),
             artifacts: Vec::new(),
             inherits: Vec::new(),
         };
@@ -77,7 +80,7 @@ impl Draft {
         reading: &impl Serialize,
         warnings: &[String],
     ) -> Result<()> {
-        self.description.input.insert(field.into(), serde_json::to_value(reading)?);
+        self.description.input.insert(field.into(), serde_json::value::to_raw_value(reading)?);
         self.description.warnings.extend_from_slice(warnings);
         Ok(())
     }
@@ -146,9 +149,7 @@ impl Intake {
         let opened = OpenImages { images, stack, packs: self.packs.borrow().clone() };
         let grid = opened.grid();
         let limits = self.service.limits();
-        limits
-            .check_job_memory(RUNNING_BYTES_A_PIXEL * grid.pixels())
-            .map_err(|problem| problem.in_field(field))?;
+        limits.check_job_memory(running_memory(grid)).map_err(|problem| problem.in_field(field))?;
         self.reserve(grid);
         Ok(opened)
     }

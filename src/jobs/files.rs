@@ -126,7 +126,8 @@ pub struct OpenImages {
 impl OpenImages {
     pub fn grid(&self) -> Grid {
         let (height, width) = self.dim();
-        Grid { slices: self.slices(), height, width, spacing: self.reading().spacing }
+        let (spacing, excess) = (self.reading().spacing, self.excess_bytes());
+        Grid { slices: self.slices(), height, width, spacing, excess }
     }
 }
 

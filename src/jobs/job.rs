@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
@@ -34,7 +35,7 @@ pub struct Job {
     pub settings: Map<String, Value>,
     /// How each input was read.
     #[schema(value_type = HashMap<String, Value>)]
-    pub input: Map<String, Value>,
+    pub input: BTreeMap<String, Box<RawValue>>,
     pub warnings: Vec<String>,
     /// A summary of what the job found, once it has succeeded.
     #[schema(value_type = Option<HashMap<String, Value>>)]

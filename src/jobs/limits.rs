@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use super::{Code, Result};
+use super::{Code, Problem, Result};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -44,12 +44,19 @@ impl Limits {
         self.memory.as_u64() - self.memory_for_requests()
     }
 
+    pub(super) fn queue_full(&self) -> Problem {
+        Code::QueueFull.because(format!(
+            "The queue is full, at {} jobs. Try again after the time in Retry-After.",
+            self.max_queue
+        ))
+    }
+
     pub(super) fn check_job_memory(&self, needed: u64) -> Result<()> {
         let limit = self.max_job_memory.unwrap_or(ByteSize(self.memory_for_jobs()));
         if ByteSize(needed) > limit {
             return Err(Code::TooLarge.because(format!(
                 "This job needs at least {} of memory, and this service gives a job {limit}. \
-                Use `crop`, or raise the service's --memory.",
+                Use smaller slices, or raise the service's --memory.",
                 ByteSize(needed)
             )));
         }

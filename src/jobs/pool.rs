@@ -195,7 +195,7 @@ mod tests {
     #[tokio::test(flavor = "multi_thread")]
     async fn a_job_that_panics_fails_alone() {
         let directory = tempfile::tempdir().unwrap();
-        let location = Location::directory(directory.path().into());
+        let location = Location::temporary(directory.path().into());
         let service =
             Service::open(&location, Limits::default(), Default::default()).await.unwrap();
         let perform: Perform = |run| {
@@ -205,7 +205,7 @@ mod tests {
         };
         Pool::start_with(&service, Workers::for_one_job(), perform).await.unwrap();
         for panics in [true, false, true, true, false] {
-            let grid = Grid { slices: 1, height: 1, width: 1, spacing: None };
+            let grid = Grid { slices: 1, height: 1, width: 1, spacing: None, excess: 0 };
             let draft = Draft::new(Kind::Sample, grid, &Outcome::default(), &panics);
             let submission = Submission::new(Owner::default(), service.upload(0).unwrap());
             let id = service.submit(submission, |_| draft).await.unwrap();

@@ -88,6 +88,15 @@ impl Service {
         self.0.runtime.block_on(future)
     }
 
+    /// Refuses a request that a full queue has no place for, before its files are sent. Otherwise
+    /// waits for the memory to take them, which must be held until the job is stored.
+    pub async fn admit(&self, owner: &Owner, key: Option<&str>) -> Result<OwnedSemaphorePermit> {
+        if !self.store().has_place(&owner.0, key, self.limits().max_queue).await? {
+            return Err(self.limits().queue_full());
+        }
+        Ok(self.0.request_memory.reserve_upload().await)
+    }
+
     /// Starts taking a request's files, if the disk has room for the size that it announced.
     pub fn upload(&self, announced: u64) -> Result<Upload> {
         Ok(Upload::new(self.store().spool(announced)?))

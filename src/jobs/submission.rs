@@ -76,10 +76,7 @@ impl Service {
             Submitted::KeyReused => Err(Code::KeyReused.because(
                 "This Idempotency-Key was used with other fields or files. Give each job its own.",
             )),
-            Submitted::QueueFull => Err(Code::QueueFull.because(format!(
-                "The queue is full, at {} jobs. Try again after the time in Retry-After.",
-                self.limits().max_queue
-            ))),
+            Submitted::QueueFull => Err(self.limits().queue_full()),
             Submitted::ParentGone => {
                 Err(Code::NotFound.because("The job that this one builds on was just deleted."))
             }

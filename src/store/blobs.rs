@@ -1,5 +1,7 @@
 //! The blobs that are too large for the database.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,10 +19,13 @@ use tempfile::{NamedTempFile, TempPath};
 use tokio::io::AsyncWriteExt;
 
 use super::scratch::Scratch;
-use super::{Error, Location, Result};
+use super::{Error, Location, Result, is_id};
 
 /// Nothing takes this much of the disk, since even deleting a job writes to the database.
 const SPARE: u64 = 32 << 20;
+
+/// An object that shows a database which blob store is its own.
+const MARK: &str = "installation";
 
 /// A blob that can be read at any offset without waiting for a network.
 #[derive(Clone)]
@@ -37,17 +42,19 @@ pub struct Blobs {
     pub directory: PathBuf,
     /// Only beside an S3 store.
     scratch: Option<Scratch>,
+    is_temporary: bool,
 }
 
 impl Blobs {
     /// Objects are kept under the database's id: a new database that is pointed at an old bucket
     /// would otherwise find all of them abandoned, and sweep them away.
     pub fn open(location: &Location, installation: &str) -> anyhow::Result<Self> {
+        let is_temporary = location.is_temporary;
         let Some(url) = &location.blobs else {
             let directory = location.data_dir.join("blobs").join(installation);
             std::fs::create_dir_all(&directory)?;
-            let objects = Arc::new(LocalFileSystem::new_with_prefix(&directory)?.with_fsync(true));
-            return Ok(Self { objects, directory, scratch: None });
+            let objects = Arc::new(LocalFileSystem::new_with_prefix(&directory)?);
+            return Ok(Self { objects, directory, scratch: None, is_temporary });
         };
         let place = url.strip_prefix("s3://").context("--blobs must start with s3://")?;
         let (bucket, prefix) = place.split_once('/').unwrap_or((place, ""));
@@ -59,7 +66,7 @@ impl Blobs {
         let objects = PrefixStore::new(bucket.build()?, format!("{prefix}/{installation}"));
         let scratch = Scratch::new(&location.data_dir.join("scratch"))?;
         let directory = scratch.path().to_owned();
-        Ok(Self { objects: Arc::new(objects), directory, scratch: Some(scratch) })
+        Ok(Self { objects: Arc::new(objects), directory, scratch: Some(scratch), is_temporary })
     }
 
     pub fn is_remote(&self) -> bool {
@@ -73,12 +80,39 @@ impl Blobs {
     }
 
     pub async fn check(&self) -> Result<()> {
-        self.list().next().await.transpose().map(drop)
+        self.get(MARK).await.map(drop)
+    }
+
+    pub async fn mark(&self) -> Result<()> {
+        self.put(MARK, Bytes::from_static(b"ringcut\n")).await
     }
 
     pub async fn put(&self, id: &str, content: Bytes) -> Result<()> {
-        self.objects.put(&Path::from(id), content.into()).await?;
-        Ok(())
+        if self.is_remote() {
+            self.objects.put(&Path::from(id), content.into()).await?;
+            return Ok(());
+        }
+        // object_store would write under a name that it never lists, so no sweep could find what a
+        // crash leaves. An id is new, so nobody reads the file before it is whole.
+        let (id, directory) = (id.to_owned(), self.directory.clone());
+        let file = blocking(move || {
+            let mut file = create(&directory, &id)?;
+            file.write_all(&content)?;
+            Ok(file.keep()?.0)
+        });
+        self.sync(Arc::new(file.await?)).await
+    }
+
+    /// Syncs a local file, and the directory entry that names it.
+    pub fn sync(&self, file: Arc<File>) -> impl Future<Output = Result<()>> + use<> {
+        let (directory, is_temporary) = (self.directory.clone(), self.is_temporary);
+        blocking(move || {
+            if is_temporary {
+                return Ok(());
+            }
+            file.sync_all()?;
+            if cfg!(unix) { File::open(directory)?.sync_all() } else { Ok(()) }
+        })
     }
 
     pub async fn upload(&self, id: &str, file: &std::path::Path) -> Result<()> {
@@ -111,7 +145,8 @@ impl Blobs {
     }
 
     pub fn list(&self) -> BoxStream<'static, Result<ObjectMeta>> {
-        self.objects.list(None).err_into().boxed()
+        let objects = self.objects.list(None).err_into();
+        objects.try_filter(|object| std::future::ready(is_id(object.location.as_ref()))).boxed()
     }
 
     /// What cannot be deleted now is left for the next sweep.
@@ -130,4 +165,15 @@ impl Blobs {
 pub fn check_room(directory: &std::path::Path, size: u64) -> Result<()> {
     let has_room = fs4::available_space(directory)? >= size.saturating_add(SPARE);
     if has_room { Ok(()) } else { Err(Error::NoRoom) }
+}
+
+/// A new file of this name, which is removed unless it is kept.
+pub fn create(directory: &std::path::Path, id: &str) -> std::io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(id).rand_bytes(0).tempfile_in(directory)
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> std::io::Result<T> + Send + 'static,
+) -> Result<T> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)??)
 }

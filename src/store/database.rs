@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use sqlx::any::{AnyArguments, AnyPoolOptions};
-use sqlx::{Any, AnyPool, AssertSqlSafe, Executor, Row};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Connection, Executor, Row};
 use tokio::task::JoinSet;
 
 use super::signals::{self, Signals};
-use super::{Location, Result, new_id};
+use super::{Location, Result};
 
 pub type Transaction = sqlx::Transaction<'static, Any>;
 pub type Query = sqlx::query::Query<'static, Any, AnyArguments>;
@@ -26,7 +26,7 @@ pub enum Outlive {
 }
 
 enum Dialect {
-    Sqlite { _lock: File },
+    Sqlite { _lock: File, is_temporary: bool },
     Postgres { _listener: JoinSet<()> },
 }
 
@@ -42,18 +42,16 @@ impl Database {
         sqlx::any::install_default_drivers();
         let database = match &location.database {
             Some(url) => Self::postgres(url).await.context("cannot connect to --database")?,
-            None => Self::sqlite(&location.data_dir).await?,
+            None => Self::sqlite(&location.data_dir, location.is_temporary).await?,
         };
         sqlx::migrate!("src/store/migrations")
             .run(&database.writer)
             .await
             .context("cannot update the schema; was it written by a newer ringcut?")?;
-        let name = "INSERT INTO installation (only_row, id) VALUES (1, $1) ON CONFLICT DO NOTHING";
-        database.query(name).bind(new_id()).execute(&database.writer).await?;
         Ok(database)
     }
 
-    async fn sqlite(directory: &Path) -> anyhow::Result<Self> {
+    async fn sqlite(directory: &Path, is_temporary: bool) -> anyhow::Result<Self> {
         let lock = File::create(directory.join("lock"))
             .with_context(|| format!("cannot write in {}", directory.display()))?;
         if lock.try_lock().is_err() {
@@ -62,13 +60,16 @@ impl Database {
         let file = url::Url::from_file_path(std::path::absolute(directory.join("jobs.sqlite"))?)
             .map_err(|()| anyhow::anyhow!("{} is not a usable path", directory.display()))?;
         let url = format!("sqlite://{}?mode=rwc", file.path());
-        let pool = |connections, pragmas: &'static str| {
+        let pool = |connections, pragmas: &str| {
+            let syncing = if is_temporary { "OFF" } else { "FULL" };
+            let pragmas = format!("PRAGMA synchronous = {syncing}; {pragmas}");
             AnyPoolOptions::new()
                 .max_connections(connections)
                 .test_before_acquire(false)
                 .idle_timeout(None)
                 .max_lifetime(None)
                 .after_connect(move |connection, _| {
+                    let pragmas = AssertSqlSafe(pragmas.clone());
                     Box::pin(async move { connection.execute(pragmas).await.map(drop) })
                 })
                 .connect(&url)
@@ -82,7 +83,7 @@ impl Database {
             reader,
             writer,
             signals: Arc::default(),
-            dialect: Dialect::Sqlite { _lock: lock },
+            dialect: Dialect::Sqlite { _lock: lock, is_temporary },
         })
     }
 
@@ -90,6 +91,8 @@ impl Database {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
             bail!("the URL must start with postgres://");
         }
+        // The pool would retry until its time is up, and then report only that.
+        sqlx::PgConnection::connect(url).await?.close().await?;
         // A process that freezes inside a transaction must not keep its job's row locked.
         let settings = "SET idle_in_transaction_session_timeout = '10s';
             SET client_min_messages = warning";
@@ -128,10 +131,11 @@ impl Database {
     }
 
     pub async fn begin(&self, outlive: Outlive) -> Result<Transaction> {
-        let statement = match (self.is_shared(), outlive) {
-            (true, _) => "BEGIN",
-            (false, Outlive::Process) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-            (false, Outlive::PowerCut) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+        let statement = match (&self.dialect, outlive) {
+            (Dialect::Postgres { .. }, _) => "BEGIN",
+            (Dialect::Sqlite { is_temporary: true, .. }, _) => "BEGIN IMMEDIATE",
+            (_, Outlive::Process) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+            (_, Outlive::PowerCut) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
         };
         Ok(self.writer.begin_with(statement).await?)
     }
@@ -157,9 +161,17 @@ impl Database {
         Ok(changed)
     }
 
-    /// This database's own id.
-    pub async fn installation(&self) -> Result<String> {
-        Ok(self.query("SELECT id FROM installation").fetch_one(&self.reader).await?.try_get(0)?)
+    /// This database's own id, once it has one.
+    pub async fn installation(&self) -> Result<Option<String>> {
+        let row = self.query("SELECT id FROM installation").fetch_optional(&self.reader).await?;
+        Ok(row.map(|row| row.try_get(0)).transpose()?)
+    }
+
+    /// Returns `proposed`, unless another process was first.
+    pub async fn name_installation(&self, proposed: &str) -> Result<String> {
+        let sql = "INSERT INTO installation (only_row, id) VALUES (1, $1) ON CONFLICT DO NOTHING";
+        self.change(Outlive::PowerCut, self.query(sql).bind(proposed), &[]).await?;
+        Ok(self.installation().await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// Gives SQLite's free pages back to the disk, and moves its log into the main file so that

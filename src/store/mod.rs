@@ -18,6 +18,8 @@ mod upkeep;
 
 use std::path::PathBuf;
 
+use anyhow::{Context, bail};
+
 pub use artifacts::{Artifact, Inheritance};
 pub use blobs::Local;
 pub use error::{Error, Result};
@@ -49,11 +51,15 @@ pub struct Location {
     /// Without AWS_ACCESS_KEY_ID, ask the cloud's metadata service for S3 credentials
     #[arg(long)]
     pub cloud_credentials: bool,
+
+    /// Nothing is synced, since the store goes with the process.
+    #[arg(skip)]
+    is_temporary: bool,
 }
 
 impl Location {
-    pub fn directory(data_dir: PathBuf) -> Self {
-        Self { data_dir, database: None, blobs: None, cloud_credentials: false }
+    pub fn temporary(data_dir: PathBuf) -> Self {
+        Self { data_dir, database: None, blobs: None, cloud_credentials: false, is_temporary: true }
     }
 }
 
@@ -72,7 +78,24 @@ impl Store {
             anyhow::anyhow!("cannot create {}: {error}", location.data_dir.display())
         })?;
         let database = Database::open(location).await?;
-        let blobs = Blobs::open(location, &database.installation().await?)?;
+        let installation = match database.installation().await? {
+            Some(installation) => installation,
+            None => {
+                let proposed = new_id();
+                let blobs = Blobs::open(location, &proposed)?;
+                blobs.mark().await.context("cannot write to the blob store")?;
+                database.name_installation(&proposed).await?
+            }
+        };
+        let blobs = Blobs::open(location, &installation)?;
+        // A process that looked in the wrong place would fail every job that it took.
+        match blobs.check().await {
+            Err(error) if error.is_missing() => bail!(
+                "this database keeps its files elsewhere; give the --blobs, or without it the \
+                --data-dir, that it was first used with"
+            ),
+            checked => checked.context("cannot read the blob store")?,
+        }
         Ok(Self { database, blobs })
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tempfile::TempPath;
 
-use super::blobs::check_room;
+use super::blobs::{blocking, check_room, create};
 use super::{Local, Result, Store, new_id};
 
 /// New jobs leave this much more of the disk, for the results of accepted ones.
@@ -76,9 +76,7 @@ impl Spool {
         let file = match self.file.take() {
             Some(file) => file,
             None => {
-                let mut named = tempfile::Builder::new();
-                let named = named.prefix(&self.id).rand_bytes(0).tempfile_in(&self.directory)?;
-                let (file, path) = named.into_parts();
+                let (file, path) = create(&self.directory, &self.id)?.into_parts();
                 (Arc::new(file), path)
             }
         };
@@ -87,19 +85,4 @@ impl Spool {
         self.written += std::mem::take(&mut self.pending_size) as u64;
         blocking(move || chunks.iter().try_for_each(|chunk| file.as_ref().write_all(chunk))).await
     }
-}
-
-/// Syncs a spooled file, and the directory entry that names it.
-pub async fn sync(file: Arc<File>, directory: PathBuf) -> Result<()> {
-    blocking(move || {
-        file.sync_all()?;
-        if cfg!(unix) { File::open(directory)?.sync_all() } else { Ok(()) }
-    })
-    .await
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> std::io::Result<T> + Send + 'static,
-) -> Result<T> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)??)
 }

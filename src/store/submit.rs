@@ -7,7 +7,7 @@ use sqlx::Row;
 use super::artifacts::Staged;
 use super::database::Outlive;
 use super::signals::QUEUED;
-use super::{Artifact, Inheritance, Local, Result, Spool, Status, Store, new_id, spool};
+use super::{Artifact, Inheritance, Local, Result, Spool, Status, Store, new_id};
 
 pub struct NewJob {
     pub owner: String,
@@ -45,6 +45,14 @@ pub enum Submitted {
 }
 
 impl Store {
+    /// Whether the queue has room now, or `key` is that of a job which needs no more.
+    pub async fn has_place(&self, owner: &str, key: Option<&str>, limit: usize) -> Result<bool> {
+        let sql = "SELECT 1 WHERE (SELECT COUNT(*) FROM jobs WHERE status = 'queued') < $3
+            OR EXISTS (SELECT 1 FROM jobs WHERE owner = $1 AND idempotency_key = $2)";
+        let query = self.database.query(sql).bind(owner).bind(key.map(str::to_owned));
+        Ok(query.bind(limit as i64).fetch_optional(&self.database.reader).await?.is_some())
+    }
+
     /// What an earlier request with this key came to, if there was one.
     pub async fn replay(&self, owner: &str, retry: &Idempotency) -> Result<Option<Submitted>> {
         let sql = "SELECT id, fingerprint, confirmed FROM jobs
@@ -92,7 +100,7 @@ impl Store {
             Some((file, mut path)) => {
                 // A commit that fails may still have happened, so only the sweep may judge then.
                 path.disable_cleanup(true);
-                let sync = spool::sync(file, self.blobs.directory.clone());
+                let sync = self.blobs.sync(file);
                 if self.is_shared() { sync.await? } else { syncing = Some(tokio::spawn(sync)) }
             }
         }

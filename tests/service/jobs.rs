@@ -29,6 +29,7 @@ fn the_list_is_paged_and_filtered() {
     assert!(ids(&list("kind=sample")).is_empty());
     server.get("/v1/jobs?limit=0").problem(422, "invalid_value");
     server.get("/v1/jobs?metadata=run:%00").problem(422, "invalid_value");
+    assert_eq!(server.get("/v1/jobs?status=done").problem(422, "invalid_value")["field"], "status");
     server.get("/v1/jobs?state=failed").problem(422, "unknown_field");
 }
 
@@ -85,6 +86,10 @@ fn jobs_wait_for_memory_and_one_that_can_never_fit_is_refused() {
     let problem =
         server.submit("propagate", &Grains::sized(800, 600, 1).form()).problem(413, "too_large");
     assert!(problem["detail"].as_str().unwrap().contains("--memory"));
+    // A crop is taken from the whole decoded slice.
+    let wide = ringcut::formats::grey_png(ndarray::Array2::zeros((2000, 2000)).view()).unwrap();
+    let form = Grains::new(1).with_template(Form::new(), 0).file("images", "wide.png", wide);
+    server.submit("propagate", &form.text("crop", "0,0,128,96")).problem(413, "too_large");
 }
 
 #[test]

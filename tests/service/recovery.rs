@@ -95,6 +95,15 @@ fn two_processes_cannot_share_a_data_directory() {
     assert!(String::from_utf8_lossy(&second.stderr).contains("another ringcut"));
 }
 
+#[test]
+fn a_database_refuses_a_blob_store_that_is_not_its_own() {
+    let storage = Storage::sqlite();
+    drop(storage.serve(&[]));
+    std::fs::rename(storage.path().join("blobs"), storage.path().join("elsewhere")).unwrap();
+    let refused = storage.command("serve", &[]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("keeps its files elsewhere"));
+}
+
 /// Never change the fixture: add one for each release that changes what is stored.
 #[test]
 fn a_data_directory_from_release_0_1_opens() {

@@ -130,3 +130,11 @@ fn uploads_that_stall_or_cannot_fit_are_refused_and_leave_nothing() {
     let strict = Server::with(&["--max-upload", "100 kB"]);
     strict.submit("propagate", &Grains::new(3).long_form(100)).problem(413, "too_large");
 }
+
+#[test]
+fn a_full_queue_refuses_before_the_files_are_sent() {
+    let server = Server::with(&["--workers", "0", "--max-queue", "1"]);
+    server.enqueue("propagate", &Grains::new(1).form());
+    let answer = send_start(&server, 1 << 20, &[]);
+    assert!(answer.starts_with("HTTP/1.1 429"), "{answer}");
+}

@@ -121,6 +121,15 @@ impl ImageStack {
         self.frame.dim()
     }
 
+    /// The memory that decoding a slice takes beyond 16 bytes for each pixel that is kept.
+    pub fn excess_bytes(&self) -> u64 {
+        // Samples are held as they were stored and as numbers.
+        let decoded = self.files.iter().map(|file| &file.header.layout).map(|layout| {
+            2 * layout.dim.0 * layout.dim.1 * layout.samples * layout.number.bits().div_ceil(8)
+        });
+        decoded.max().unwrap_or(0).saturating_sub(16 * self.dim().0 * self.dim().1) as u64
+    }
+
     pub fn frame(&self) -> Frame {
         self.frame
     }

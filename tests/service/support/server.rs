@@ -56,7 +56,8 @@ impl Storage {
     /// The files in the local blob store.
     pub fn blobs(&self) -> Vec<PathBuf> {
         let entries = |path: PathBuf| path.read_dir().unwrap().map(|entry| entry.unwrap().path());
-        entries(self.path().join("blobs")).flat_map(entries).collect()
+        let files = entries(self.path().join("blobs")).flat_map(entries);
+        files.filter(|file| !file.ends_with("installation")).collect()
     }
 
     pub fn command(&self, name: &str, flags: &[&str]) -> Command {
