@@ -13,7 +13,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(edit_slice))
 }
 
-/// Correct a finished slice
+/// Correct a finished slice, or an uploaded template for one
 ///
 /// The result is a new job of one slice, and this job stays as it is. Edit the new job further,
 /// or give its id as `template_from`.

@@ -11,10 +11,11 @@ use super::propagate::REPORTS;
 use super::results::LABELS;
 use super::segment::refusal;
 use super::stack::ParentSlice;
-use super::{Code, Draft, Intake, Kind, Outcome, Problem, Result, Results, Run};
+use super::{Code, Draft, InputFile, Intake, Kind, Outcome, Problem, Result, Results, Run};
+use crate::formats::{self, TemplateKind};
 use crate::propagate::SliceReport;
 use crate::segment::{self, Edit};
-use crate::{Label, LabelMap, formats};
+use crate::{Label, LabelMap};
 
 const MOST_EDITS: usize = 1000;
 const MOST_STROKE_POINTS: usize = 10_000;
@@ -24,7 +25,13 @@ pub struct EditForm {
     /// The slice to correct. A job of one slice needs none.
     pub slice: Option<usize>,
     /// The corrections, as JSON. They are made in order, and either all or none.
+    #[serde(default)]
     pub edits: Vec<Edit>,
+    /// Labels to start from, in place of the slice's own. With no `edits`, they are only read.
+    pub template: Option<InputFile>,
+    /// How to read the template.
+    #[serde(default)]
+    pub template_kind: TemplateKind,
 }
 
 /// The job's plan, and its `result`.
@@ -36,14 +43,26 @@ struct Made {
 }
 
 pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
-    check_size(&form.edits)?;
+    check_size(&form.edits, form.template.is_none().into())?;
     let parent = ParentSlice::find(intake, parent, form.slice)?;
-    if !parent.job.description().kind.has_labels() {
-        let detail = "This job has no labels to edit. Segment one of its slices first.";
-        return Err(Code::InvalidValue.because(detail));
-    }
     intake.reserve(parent.grid());
-    let mut labels = parent.job.labels(parent.slice)?;
+    let (mut labels, reading) = match &form.template {
+        Some(file) => {
+            let (source, images) = (intake.source(file)?, parent.job.images()?);
+            let (labels, reading) =
+                formats::read_template(&source, form.template_kind, images.frame())
+                    .map_err(|error| Problem::from(error).in_field("template"))?;
+            (labels, Some(reading))
+        }
+        None if parent.job.description().kind.has_labels() => {
+            (parent.job.labels(parent.slice)?, None)
+        }
+        None => {
+            let detail =
+                "This job has no labels to edit. Segment a slice first, or send `template`.";
+            return Err(Code::MissingField.because(detail).in_field("template"));
+        }
+    };
     let image = parent.job.image(parent.slice)?;
     let mut made = Made { ids: Vec::new(), next_id: next_id(&parent.job, &labels)? };
     for (index, edit) in form.edits.iter().enumerate() {
@@ -63,6 +82,9 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
     let mut draft = Draft::new(Kind::Edit, parent.grid(), &settings, &made)?;
     draft.keep(LABELS, 0, formats::pack_labels(&labels));
     parent.pass_on(&mut draft)?;
+    if let Some(reading) = reading {
+        draft.report("template", &reading, &reading.warnings)?;
+    }
     (draft.cost, draft.memory) = (0, 0);
     Ok(draft)
 }
@@ -71,14 +93,14 @@ pub(super) fn run(run: &Run) -> Result<Outcome> {
     Outcome::of(&run.plan::<Made>()?)
 }
 
-fn check_size(edits: &[Edit]) -> Result<()> {
+fn check_size(edits: &[Edit], fewest: usize) -> Result<()> {
     let points = edits.iter().map(|edit| match edit {
         Edit::Split { stroke } => stroke.len(),
         _ => 0,
     });
-    if !(1..=MOST_EDITS).contains(&edits.len()) || points.max() > Some(MOST_STROKE_POINTS) {
+    if !(fewest..=MOST_EDITS).contains(&edits.len()) || points.max() > Some(MOST_STROKE_POINTS) {
         let detail = format!(
-            "`edits` holds 1 to {MOST_EDITS} edits, and a stroke up to {MOST_STROKE_POINTS} points."
+            "`edits` holds {fewest} to {MOST_EDITS} edits, and a stroke up to {MOST_STROKE_POINTS} points."
         );
         return Err(Problem::invalid("edits", detail));
     }

@@ -4,8 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Kind, Output};
+use crate::formats;
 use crate::partition::Runs;
-use crate::{LabelMap, formats};
 
 /// A label map as runs of equal labels, row by row. No run goes past the end of its row.
 #[derive(Serialize, ToSchema)]
@@ -17,13 +17,14 @@ struct LabelRuns {
 }
 
 impl LabelRuns {
-    fn of(map: &LabelMap) -> Self {
+    fn of(map: &Runs) -> Self {
         let (mut labels, mut lengths) = (Vec::new(), Vec::new());
-        Runs::new(map.view()).for_each(|label, span| {
+        map.for_each(|label, span| {
             labels.push(label);
             lengths.push(span.x.len());
         });
-        Self { width: map.ncols(), height: map.nrows(), labels, lengths }
+        let (height, width) = map.dim();
+        Self { width, height, labels, lengths }
     }
 }
 
@@ -54,7 +55,7 @@ pub fn outputs() -> Vec<Output> {
             "slices/{n}/runs.json",
             "application/json",
             "One slice's labels as runs along its rows, for programs with no image decoder",
-            |results, wanted| Ok(serde_json::to_vec(&LabelRuns::of(&results.labels(wanted.n)?))?),
+            |results, wanted| Ok(serde_json::to_vec(&LabelRuns::of(&results.runs(wanted.n)?))?),
         )
         .schema::<LabelRuns>(),
         Output::new(

@@ -103,3 +103,17 @@ fn an_edit_is_propagated_onward_without_an_upload() {
     let uploaded = revise(Form::new().file("template", "corrected.png", file));
     assert!(server.everything(&stored) == server.everything(&uploaded));
 }
+
+#[test]
+fn a_template_can_be_read_and_corrected_before_it_is_used() {
+    let (server, grains) = (Server::start(), Grains::new(2));
+    let stack = server.run("stack", &grains.with_images(Form::new(), 0..2));
+    let (slice, merge) =
+        (Form::new().text("slice", 1), json!([{"kind": "merge", "points": [[0, 0], [127, 95]]}]));
+    try_edits(&server, &stack, slice.clone(), &merge).problem(422, "missing_field");
+    let form = slice.file("template", "truth.png", grains.template(1));
+    let read = server.run(&format!("{}/edit", id(&stack)), &form);
+    assert_eq!(labels(&server, &read, 0), grains.truths[1]);
+    let merged = server.succeeded(&try_edits(&server, &stack, form, &merge).expect(202).json());
+    assert_eq!(labels(&server, &merged, 0)[[95, 127]], grains.truths[1][[0, 0]]);
+}

@@ -34,10 +34,11 @@ def test_large_ids_come_back_as_they_were_sent(client, images, truth):
 
 def test_options_reach_the_service(client, images, truth):
     options = {"spacing": (0.5, 0.5, 2), "crop": (0, 0, 100, 80), "metadata": {"by": "me"}}
-    job = client.propagate(images[:3], truth[0], 0, topology="strict", **options)
+    job = client.propagate(images[:3], truth[0], 0, topology="strict", uncertainty=True, **options)
     assert job.labels().shape == (3, 80, 100)
     assert job.info["input"]["images"]["spacing"].startswith("0.5,0.5,2")
     assert job.json("events.json") == []
+    assert 0.5 < job.confidence(1).mean() <= 1
     assert [found.id for found in client.jobs(metadata="by:me")] == [job.id]
 
 

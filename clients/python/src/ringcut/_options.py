@@ -17,7 +17,7 @@ class Reading(Tracking, total=False):
     order: Order
     channel: int
     time: int
-    planes: str
+    planes: Literal["slices", "color"]
     crop: Crop
     spacing: float | Sequence[float] | str
 
