@@ -29,14 +29,32 @@ def shared_storage() -> list[str]:
     return ["--database", database, "--blobs", blobs]
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def multipart(fields: Sequence[Field]) -> tuple[str, bytes]:
+    """The media type and the body of a form."""
+    boundary, parts = uuid.uuid4().hex, []
+    for name, value in fields:
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"'
+        if isinstance(value, Path):
+            parts += [f'{head}; filename="{value.name}"\r\n\r\n'.encode(), value.read_bytes()]
+        else:
+            parts += [f"{head}\r\n\r\n{value}".encode()]
+        parts += [b"\r\n"]
+    body = b"".join([*parts, f"--{boundary}--\r\n".encode()])
+    return f"multipart/form-data; boundary={boundary}", body
+
+
 class Process:
     """A `serve` or `worker` process that keeps its port across restarts."""
 
     def __init__(
         self, binary: Path, command: str, data_dir: Path, *flags: str, under: Sequence[str] = ()
     ) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = [*under, str(binary), command, f"--listen=127.0.0.1:{self.port}"]
         self.command += [f"--data-dir={data_dir}", "--log=error", *flags]
@@ -80,17 +98,9 @@ class Process:
         return content
 
     def submit(self, kind: str, fields: Sequence[Field], **headers: str) -> Job:
-        boundary, parts = uuid.uuid4().hex, []
-        for name, value in fields:
-            head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"'
-            if isinstance(value, Path):
-                parts += [f'{head}; filename="{value.name}"\r\n\r\n'.encode(), value.read_bytes()]
-            else:
-                parts += [f"{head}\r\n\r\n{value}".encode()]
-            parts += [b"\r\n"]
-        body = b"".join([*parts, f"--{boundary}--\r\n".encode()])
+        media_type, body = multipart(fields)
         sent = {name.replace("_", "-"): value for name, value in headers.items()}
-        sent["content-type"] = f"multipart/form-data; boundary={boundary}"
+        sent["content-type"] = media_type
         job: Job = json.loads(self.request("POST", f"/v1/jobs/{kind}", body, sent))
         return job
 

@@ -74,7 +74,7 @@ pub fn router(service: Service, settings: &Settings) -> Router {
         .merge(jobs::routes())
         .merge(progress::routes())
         .merge(outputs::routes())
-        .merge(label_studio::routes(settings.label_studio.clone()));
+        .merge(label_studio::routes(settings.label_studio.clone(), settings.access.first_owner()));
     let (router, openapi) = with_health(owned, settings).merge(page::routes()).split_for_parts();
     guard(router.merge(spec::routes(&openapi)), service, settings)
 }
