@@ -19,8 +19,8 @@ QUIET = {
     "FRONTEND_SENTRY_DSN": "",
     "FEATURE_FLAGS_OFFLINE": "true",
 }
-# By default it refuses a backend on its own machine.
-LOOPBACK = {"ML_BLOCK_LOCAL_IP": "false"}
+# By default it refuses a backend, and the webhook that it makes for one, on its own machine.
+LOOPBACK = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
 
 
 class Studio:
