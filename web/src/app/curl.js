@@ -34,9 +34,9 @@ function argumentOf([name, value]) {
  */
 export function showCall(id, route, fields) {
   const lines = [
-    `curl ${forShell(`${service.url}/v1/jobs/${route}`)}`,
+    "curl -H 'Prefer: wait=60'",
     ...(service.key ? ['-H "Authorization: Bearer $RINGCUT_KEY"'] : []),
-    "-H 'Prefer: wait=60'",
+    forShell(`${service.url}/v1/jobs/${route}`),
     ...partsOf(fields).map(argumentOf),
   ];
   calls.set(id, lines.join(" \\\n  "));

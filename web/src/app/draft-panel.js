@@ -20,9 +20,11 @@ export function showDrafts(job, drafts, { isBusy, isClicking }, discard) {
   element("first-labels").hidden = !isBlank;
   button("propose").disabled = isBusy;
   button("propose").textContent = isBusy && !isClicking ? "Working…" : "Find the segments";
-  element("labeling-advice").textContent = isBlank
-    ? ""
-    : `Fix mistakes with the tools on the left${job?.slices === 1 ? "" : ", then propagate"}.`;
+  const next = job?.slices === 1 ? "" : ", then propagate";
+  const advice = isClicking
+    ? "Click every segment, since those that you click share out the rest."
+    : `Fix mistakes with the tools on the left${next}.`;
+  element("labeling-advice").textContent = isBlank && !isClicking ? "" : advice;
   const heads = drafts.map(({ head }) => head);
   showList("drafts", heads, () => drafts.flatMap((draft) => rowsOf(draft, () => discard(draft))));
 }

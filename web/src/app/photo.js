@@ -11,7 +11,7 @@ import { changed, MOVE } from "./toolbar.js";
 /** @import { Scribble } from "./scribbles.js" */
 /** @import { Entry, Workbench } from "./toolbar.js" */
 
-const COLORS = { 1: "#4ade80", 2: "#60a5fa" };
+const COLORS = { 1: "#4ade80", 2: "#f1f5f9" };
 
 /** @implements {Workbench} */
 class Photo {

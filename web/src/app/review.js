@@ -34,7 +34,9 @@ export function showReview() {
   showFacts("slice-facts", {
     [`Slice ${slice}`]: report && counted(report.segments, "segment"),
     Quality: report && (report.template ? "template" : report.quality.toFixed(2)),
-    Drift: isPropagated && `${report.shift.map((pixels) => pixels.toFixed(1)).join(", ")} px`,
+    Drift:
+      isPropagated &&
+      `${report.shift.map((pixels) => pixels.toFixed(1).replace("-0.0", "0.0")).join(", ")} px`,
     Image: report?.flag?.replaceAll("_", " "),
   });
 

@@ -197,7 +197,8 @@ export class RingcutViewer extends HTMLElement {
       this.stage.show(scene);
       const isMissing = job.kind === "propagate" && !scene.runs;
       const missing = hasEnded(job) ? "The job stopped before this slice" : "Not labeled yet";
-      this.stage.note.textContent = isMissing ? missing : "";
+      const legend = job.kind === "propagate" && scene.veil ? "Darker orange is less sure" : "";
+      this.stage.note.textContent = isMissing ? missing : legend;
       if (slice !== this.#slice) return;
       this.ariaBusy = "false";
       this.#prefetch(job, slice);

@@ -8,6 +8,8 @@
 const rgba = (red, green, blue, alpha) => red | (green << 8) | (blue << 16) | (alpha << 24);
 
 const OUTLINE = rgba(255, 64, 112, 255);
+/** The usual color would be lost in the amber of doubt. */
+const OUTLINE_ON_VEIL = rgba(0, 150, 255, 255);
 const TINT_OPACITY = 46;
 
 /**
@@ -25,7 +27,7 @@ function tint(label) {
  * @param {ImageData} screen
  * @param {Runs} runs
  * @param {View} view
- * @param {{outlines: boolean, colors: boolean}} layers
+ * @param {{outlines: boolean, colors: boolean, isVeiled: boolean}} layers
  */
 export function paintLabels(screen, runs, view, layers) {
   const { width, height } = screen;
@@ -57,7 +59,7 @@ export function paintLabels(screen, runs, view, layers) {
     }
   };
 
-  for (const { start, end, first } of layers.colors ? bands : []) {
+  for (const { start, end, first } of layers.colors && !layers.isVeiled ? bands : []) {
     for (let run = first, x = firstX; x < endX; x = runs.ends[run++]) {
       box(column(x), column(runs.ends[run]), start, end, tint(runs.labels[run]));
     }
@@ -65,16 +67,17 @@ export function paintLabels(screen, runs, view, layers) {
 
   const thickness = Math.round(devicePixelRatio * (view.scale < 1.6 ? 1 : 2));
   const [before, after] = [Math.ceil(thickness / 2), Math.floor(thickness / 2)];
+  const outline = layers.isVeiled ? OUTLINE_ON_VEIL : OUTLINE;
   let above;
   for (const { start, end, first } of layers.outlines ? bands : []) {
     for (let run = first; runs.ends[run] < endX; run++) {
       const border = column(runs.ends[run]);
-      box(border - before, border + after, start, end, OUTLINE);
+      box(border - before, border + after, start, end, outline);
     }
     for (let upper = above ?? first, lower = first, x = firstX; x < endX; ) {
       const next = Math.min(runs.ends[upper], runs.ends[lower]);
       if (runs.labels[upper] !== runs.labels[lower]) {
-        box(column(x) - after, column(next) + after, start - before, start + after, OUTLINE);
+        box(column(x) - after, column(next) + after, start - before, start + after, outline);
       }
       if (runs.ends[upper] === next) upper++;
       if (runs.ends[lower] === next) lower++;
@@ -93,7 +96,7 @@ export function veil(picture, meaning) {
   const colors = Uint32Array.from({ length: 256 }, (_, level) => {
     const doubt = Math.min(1, (255 - level) / 128);
     return meaning === "confidence"
-      ? rgba(255, 200 - 110 * doubt, 0, 240 * Math.sqrt(doubt))
+      ? rgba(255, 200 - 110 * doubt, 0, 150 * Math.sqrt(doubt))
       : rgba(8, 12, 32, 0.78 * (255 - level));
   });
   const pixels = new Uint32Array(picture.data.buffer);

@@ -85,7 +85,7 @@ export class Stage {
       if (this.#screen?.width !== width || this.#screen.height !== height) {
         this.#screen = new ImageData(width, height);
       }
-      const layers = { ...this.layers, colors: this.layers.colors && !veil };
+      const layers = { ...this.layers, isVeiled: Boolean(veil) };
       paintLabels(this.#screen, runs, this.view, layers);
       contextOf(this.#labels).putImageData(this.#screen, 0, 0);
     }
