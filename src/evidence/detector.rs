@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::exposure::{Exposure, quantile};
-use super::features::{REACH, Scales, Surroundings};
+use super::features::{FEATURES, REACH, Scales, Surroundings};
 use super::network::Network;
 use super::plane::{LANES, Lanes};
 use crate::Image;
@@ -134,14 +134,15 @@ pub(super) fn in_bands<T: Send>(
 
 #[multiversion(targets("x86_64+avx2"))]
 fn classify(band: &Band, network: &Network) -> Vec<u8> {
-    let (wider, mut units) = (band.scales.surroundings(), network.workspace());
-    band.map(|at| to_bytes(&probabilities(&band.scales, &wider, at, network, &mut units)))
+    let wider = (network.inputs() == FEATURES).then(|| band.scales.surroundings());
+    let mut units = network.workspace();
+    band.map(|at| to_bytes(&probabilities(&band.scales, wider.as_ref(), at, network, &mut units)))
 }
 
 #[multiversion(targets("x86_64+avx2"))]
 fn probabilities(
     scales: &Scales,
-    wider: &Surroundings,
+    wider: Option<&Surroundings>,
     at: (usize, usize),
     network: &Network,
     units: &mut [Lanes],

@@ -68,24 +68,27 @@ fn approach(row: &mut [u8], neighbor: &[u8]) {
 }
 
 /// Each pixel takes the greatest strength within a few steps of it, less a little for each step.
-#[multiversion(targets("x86_64+avx2"))]
 pub fn widened(strength: &Array2<u8>) -> Array2<u8> {
-    let (height, width) = strength.dim();
     let mut wide = strength.clone();
-    let pixels = wide.as_slice_mut().expect("standard layout");
-    let (mut above, mut level) = (vec![0; width], vec![0; width + 2]);
+    let (width, pixels) = (strength.ncols(), wide.as_slice_mut().expect("standard layout"));
+    let (mut above, mut level) = (vec![0; width + 2], vec![0; width + 2]);
     for _ in 0..WIDENING {
         above.fill(0);
-        for y in 0..height {
-            let (row, rest) = pixels[y * width..].split_at_mut(width);
+        for start in (0..pixels.len()).step_by(width) {
+            let (row, rest) = pixels[start..].split_at_mut(width);
             level[1..=width].copy_from_slice(row);
-            let below = rest.get(..width).unwrap_or(&level[1..=width]);
-            let sides = level.iter().zip(&level[2..]).zip(above.iter().zip(below));
-            for (out, ((&left, &right), (&up, &down))) in row.iter_mut().zip(sides) {
-                *out = (*out).max(left.max(right).max(up).max(down).saturating_sub(FADE));
-            }
-            above.copy_from_slice(&level[1..=width]);
+            let below = rest.get(..width).unwrap_or(&level[1..]);
+            widen(row, [&level, &level[2..], &above[1..], below]);
+            std::mem::swap(&mut above, &mut level);
         }
     }
     wide
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn widen(row: &mut [u8], sides: [&[u8]; 4]) {
+    let [left, right, up, down] = sides.map(|side| &side[..row.len()]);
+    for x in 0..row.len() {
+        row[x] = row[x].max(left[x].max(right[x]).max(up[x].max(down[x])).saturating_sub(FADE));
+    }
 }

@@ -9,12 +9,18 @@ use super::plane::{LANES, Lanes, Plane, each_lane};
 use crate::Image;
 
 pub const FEATURES: usize = 16;
+/// The first so many need no [`Surroundings`], and cost a third of the whole.
+pub const NEAR_FEATURES: usize = 8;
+
+/// Where the finest slope is among the features, and the background's level.
+pub const SLOPE: usize = 2;
+pub const BACKGROUND: usize = 9;
 
 /// How many rows away a pixel can still sway a feature.
 pub const REACH: usize = 34;
 
 /// Normalized values are cut off here, so that a hot pixel does not outweigh its surroundings.
-const LEVEL: f32 = 1.0;
+
 const CLIP: f32 = 24.0;
 
 /// Half of a line through a pixel, in each of eight directions.
@@ -104,22 +110,29 @@ impl Scales {
         both
     }
 
-    /// Writes the [`FEATURES`] of [`LANES`] pixels to the start of `out`.
+    /// Writes the [`FEATURES`] of [`LANES`] pixels to the start of `out`, or only the [`NEAR_FEATURES`].
     #[inline(always)]
-    pub fn features(&self, wider: &Surroundings, at: (usize, usize), out: &mut [Lanes]) {
-        let background = wider.background.lanes(at, (0, 0));
-        for (out, blur) in out.iter_mut().zip([0, 2, 3]) {
+    pub fn features(&self, wider: Option<&Surroundings>, at: (usize, usize), out: &mut [Lanes]) {
+        fn two(out: &mut [Lanes]) -> &mut [Lanes; 2] {
+            out.first_chunk_mut().expect("room for every feature")
+        }
+        let base = wider.map_or(&self.blurs[3], |wider| &wider.background).lanes(at, (0, 0));
+        for (out, blur) in out.iter_mut().zip([0, 2]) {
             let level = self.blurs[blur].lanes(at, (0, 0));
-            *out = each_lane(|i| level[i] - background[i]);
+            *out = each_lane(|i| level[i] - base[i]);
         }
-        out[3] = each_lane(|i| LEVEL * background[i]);
-        out[4] = *wider.texture.lanes(at, (0, 0));
-        for scale in 0..3 {
-            out[5 + scale] = self.slope(at, scale);
-            let out = out[8 + 2 * scale..].first_chunk_mut().expect("room for every feature");
-            curvatures(&self.blurs[1 + scale], at, 1 << scale, out);
+        for scale in 0..2 {
+            out[SLOPE + scale] = self.slope(at, scale);
+            curvatures(&self.blurs[1 + scale], at, 1 << scale, two(&mut out[4 + 2 * scale..]));
         }
-        self.lines(at, out[14..].first_chunk_mut().expect("room for every feature"));
+        let Some(wider) = wider else { return };
+        let large = self.blurs[3].lanes(at, (0, 0));
+        out[8] = each_lane(|i| large[i] - base[i]);
+        out[BACKGROUND] = *base;
+        out[10] = *wider.texture.lanes(at, (0, 0));
+        out[11] = self.slope(at, 2);
+        curvatures(&self.blurs[3], at, 4, two(&mut out[12..]));
+        self.lines(at, two(&mut out[14..]));
     }
 
     /// The brightest and the darkest line through each pixel. Summing along a faint line lifts it from noise.
@@ -173,13 +186,15 @@ fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut 
 fn normalized(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Plane {
     let gain = if exposure.is_flat() { 1.0 } else { 1.0 / exposure.contrast };
     Plane::from_rows((rows.len(), image.dim().1), |y, out| {
-        out.fill(0.0);
         for channel in (0..image.channels()).filter(|&channel| mix[channel] != 0.0) {
-            let plane = image.plane(channel);
+            let (plane, level, weight) =
+                (image.plane(channel), exposure.levels[channel], mix[channel]);
             let row = plane.row(rows.start + y);
             for (out, value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
-                let value = (value - exposure.levels[channel]) * gain;
-                *out += if value.is_nan() { 0.0 } else { mix[channel] * value.clamp(-CLIP, CLIP) };
+                let value = (value - level) * gain;
+                let value = if value.is_nan() { 0.0 } else { value };
+                let value = if value < CLIP { value } else { CLIP };
+                *out += weight * if value > -CLIP { value } else { -CLIP };
             }
         }
     })

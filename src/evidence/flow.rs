@@ -60,6 +60,11 @@ impl Flow {
         Self { cell: self.cell, origin: shift.map(|step| -step), moves: -&self.moves }
     }
 
+    /// The mean length of the moves, along the axes.
+    pub fn typical(&self) -> f32 {
+        2.0 * self.moves.fold(0.0, |sum, step| sum + step.abs()) / self.moves.len() as f32
+    }
+
     /// The longest move along either axis.
     pub fn reach(&self) -> f32 {
         self.moves.fold(0.0, |reach, step| step.abs().max(reach))

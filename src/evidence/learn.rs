@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use super::detector::{Band, Boundary, Detector, in_bands};
 use super::distance::{outline, squared_distances};
 use super::exposure::{Exposure, sample_points};
-use super::features::FEATURES;
+use super::features::{BACKGROUND, FEATURES, NEAR_FEATURES, SLOPE};
 use super::network::{Batch, Network};
 use super::plane::LANES;
 use crate::Image;
@@ -75,17 +75,17 @@ impl Detector {
         let (share, units) = if effort == Effort::Full { (1.0, H1) } else { (QUICK, HQ) };
         let rates =
             [0, 1, 2].map(|kind| share * [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
-        let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates));
+        let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates, effort));
         let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED as u64);
         examples.shuffle(&mut random);
         // Other slices are lit and etched a little differently.
         for (features, _) in &mut examples {
             let gain = (1.0 + GAIN).powf(random.random_range(-1.0..1.0));
-            features[3] += DRIFT * random.random_range(-1.0..1.0);
+            features[BACKGROUND] += DRIFT * random.random_range(-1.0..1.0);
             features.iter_mut().for_each(|feature| *feature *= gain);
         }
         let batches = examples.as_chunks::<LANES>().0.iter().map(|examples| Batch {
-            features: (0..FEATURES)
+            features: (0..if effort == Effort::Full { FEATURES } else { NEAR_FEATURES })
                 .map(|feature| examples.each_ref().map(|one| one.0[feature]))
                 .collect(),
             targets: examples.each_ref().map(|example| example.1),
@@ -97,8 +97,8 @@ impl Detector {
 
 /// Takes each kind of pixel at its rate. A rare kind is taken more than once.
 #[multiversion(targets("x86_64+avx2"))]
-fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3]) -> Vec<Example> {
-    let wider = band.scales.surroundings();
+fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3], effort: Effort) -> Vec<Example> {
+    let wider = (effort == Effort::Full).then(|| band.scales.surroundings());
     let (mut examples, mut owed) = (Vec::new(), [0.0; 3]);
     let mut features = [[0.0; LANES]; FEATURES];
     // Rows next to each other say much the same, and skipping them skips their features.
@@ -106,7 +106,7 @@ fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3]) -> Vec<Example> {
     for y in band.rows.clone().step_by(skip) {
         let row = kinds.row(band.top + y);
         for (chunk, kinds) in row.as_slice().expect("standard layout").chunks(LANES).enumerate() {
-            band.scales.features(&wider, (chunk * LANES, y), &mut features);
+            band.scales.features(wider.as_ref(), (chunk * LANES, y), &mut features);
             for (lane, kind) in kinds.iter().map(|&kind| usize::from(kind)).enumerate() {
                 owed[kind] += rates[kind] * skip as f32;
                 while owed[kind] >= 1.0 {
@@ -124,8 +124,8 @@ fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3]) -> Vec<Example> {
 
 /// The plain term nearest to what the examples show.
 fn polarity(examples: &[Example]) -> Boundary {
-    let ridges = || examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[0] - one.0[2]);
-    let slopes = examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[5]);
+    let ridges = || examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[0] - one.0[8]);
+    let slopes = examples.iter().filter(|one| one.1 == 1.0).map(|one| one.0[SLOPE]);
     let (ridge, slope) = (ridges().sum::<f32>(), slopes.sum::<f32>());
     match ridge / slope {
         lean if lean > 0.4 => Boundary::Bright,

@@ -62,6 +62,14 @@ impl Motion {
         Self { shift, field: Field::Smooth(flow) }
     }
 
+    /// The mean length of the moves, along the axes.
+    pub fn typical(&self) -> f32 {
+        match &self.field {
+            Field::Smooth(flow) => flow.typical(),
+            Field::Disparities(_) => self.reach(),
+        }
+    }
+
     /// The longest move along either axis, in pixels.
     pub fn reach(&self) -> f32 {
         match &self.field {

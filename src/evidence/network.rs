@@ -51,6 +51,10 @@ impl Network {
         network
     }
 
+    pub fn inputs(&self) -> usize {
+        self.sizes[0]
+    }
+
     /// Room for every unit's activity. The features go at its start.
     pub fn workspace(&self) -> Vec<Lanes> {
         vec![[0.0; LANES]; self.sizes.iter().sum()]

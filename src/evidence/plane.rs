@@ -19,7 +19,7 @@ pub struct Plane {
 }
 
 impl Plane {
-    /// `fill` writes each row.
+    /// `fill` writes each row, which starts as zeros.
     #[inline(always)]
     pub fn from_rows(
         (height, width): (usize, usize),
@@ -27,11 +27,11 @@ impl Plane {
     ) -> Self {
         let stride = width.next_multiple_of(LANES) + 2 * MARGIN;
         let mut values = Vec::with_capacity(stride * height);
-        let mut row = vec![0.0; stride];
         for y in 0..height {
+            values.resize((y + 1) * stride, 0.0);
+            let row = &mut values[y * stride..];
             fill(y, &mut row[MARGIN..MARGIN + width]);
-            extend_edges(&mut row, width);
-            values.extend_from_slice(&row);
+            extend_edges(row, width);
         }
         Self { height, width, stride, values }
     }

@@ -46,14 +46,20 @@ impl Pyramid {
     pub(super) fn shift_from(&self, before: &Self) -> [f32; 2] {
         let top = self.levels.len() - 1;
         let judge = top.min(1);
-        let candidates = (top.min(2)..=top).map(|level| {
-            let mut offset = self.best_near(before, level, [0, 0], SEARCH, SEARCH_WINDOW).0;
-            for finer in (judge..level).rev() {
+        let mut candidates = vec![[0, 0]];
+        for level in top.min(2)..=top {
+            // What is far at one level is near at the next.
+            let radius = if level == top { SEARCH } else { SEARCH * 3 / 5 };
+            let mut offset = self.best_near(before, level, [0, 0], radius, SEARCH_WINDOW).0;
+            for finer in (judge + 1..level).rev() {
                 offset = self.best_near(before, finer, offset.map(|d| 2 * d), 1, REFINE_WINDOW).0;
             }
-            offset
-        });
-        let best = (candidates.chain([[0, 0]]))
+            let offset = offset.map(|d| d << usize::from(level > judge));
+            if !candidates.contains(&offset) {
+                candidates.push(offset);
+            }
+        }
+        let best = (candidates.into_iter())
             .map(|offset| self.best_near(before, judge, offset, 1, REFINE_WINDOW))
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .map_or([0, 0], |(offset, _)| offset);

@@ -9,6 +9,19 @@ pub struct Neighborhood(pub u8);
 /// The bits of the four neighbors that share a side with the pixel.
 pub const SIDES: u8 = 0b0101_0101;
 
+/// For each neighborhood: its sides, and whether it is simple.
+static FACTS: [(u8, bool); 256] = {
+    let (mut facts, mut bits) = ([(0, false); 256], 0);
+    while bits < 256 {
+        let around = Neighborhood(bits as u8);
+        let is_simple =
+            around.shape_pieces().is_power_of_two() && around.outside_pieces().is_power_of_two();
+        facts[bits] = ((around.0 & SIDES).count_ones() as u8, is_simple);
+        bits += 1;
+    }
+    facts
+};
+
 impl Neighborhood {
     /// `(dx, dy)`, clockwise from east. Even entries share a side with the pixel.
     pub const OFFSETS: [(isize, isize); 8] =
@@ -20,9 +33,21 @@ impl Neighborhood {
         Self((0..8).fold(0, |bits, i| bits | u8::from(belongs(i)) << i))
     }
 
+    /// Where `id` is among the eight.
+    #[inline]
+    pub fn of(around: &[u32; 8], id: u32) -> Self {
+        Self::from_fn(|i| around[i] == id)
+    }
+
+    /// How many of the four side neighbors belong to the shape.
+    #[inline]
+    pub fn sides(self) -> u32 {
+        u32::from(FACTS[usize::from(self.0)].0)
+    }
+
     /// One bit, on a side neighbor, for each local piece of the shape that touches the pixel.
     #[inline]
-    pub fn shape_pieces(self) -> u8 {
+    pub const fn shape_pieces(self) -> u8 {
         let bits = self.0;
         if bits == u8::MAX {
             return 1;
@@ -33,7 +58,7 @@ impl Neighborhood {
 
     /// One bit for each local piece of what is not the shape.
     #[inline]
-    pub fn outside_pieces(self) -> u8 {
+    pub const fn outside_pieces(self) -> u8 {
         let outside = !self.0;
         // Two sides touch diagonally, whatever the corner between them is.
         let linked = outside | (outside.rotate_left(1) & outside.rotate_right(1) & !SIDES);
@@ -58,6 +83,6 @@ impl Neighborhood {
     /// Whether the pixel can join or leave the shape with its pieces and holes unchanged.
     #[inline]
     pub fn is_simple(self) -> bool {
-        self.shape_pieces().is_power_of_two() && self.outside_pieces().is_power_of_two()
+        FACTS[usize::from(self.0)].1
     }
 }

@@ -1,11 +1,11 @@
 //! A label map whose 4-connected pieces are regions, with the length of every contact between them.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ShapeBuilder};
 use petgraph::Undirected;
 use petgraph::graphmap::GraphMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Neighborhood, Runs};
+use super::{Neighborhood, Runs, pair};
 use crate::{Label, LabelMap};
 
 /// One 4-connected piece of a label, numbered from 0.
@@ -26,6 +26,8 @@ pub struct Partition {
     labels: Vec<Label>,
     /// The number of pixel sides that two regions share.
     contacts: GraphMap<Region, u32, Undirected, FxBuildHasher>,
+    /// Sides that one pair has gained since `contacts` was written. Flips come in runs along one boundary.
+    pending: ((Region, Region), i32),
 }
 
 /// How a flip changes contacts: the two regions, and the sides that they gain.
@@ -52,7 +54,7 @@ impl Partition {
                 None => drop(contacts.add_edge(a, b, sides)),
             }
         });
-        Self { height, width, cells, labels, contacts }
+        Self { height, width, cells, labels, contacts, pending: ((0, 0), 0) }
     }
 
     /// `(height, width)`.
@@ -82,6 +84,12 @@ impl Partition {
         &self.labels
     }
 
+    /// Every pixel's region.
+    pub fn regions(&self) -> ArrayView2<'_, Region> {
+        let shape = (self.height, self.width).strides((self.stride(), 1));
+        ArrayView2::from_shape(shape, &self.cells[self.pixel(0, 0)..]).expect("inside the frame")
+    }
+
     /// The map of regions.
     pub fn runs(&self) -> Runs {
         let rows = self.cells.chunks(self.stride()).skip(1).take(self.height);
@@ -95,6 +103,13 @@ impl Partition {
 
     pub fn to_labels(&self) -> LabelMap {
         self.label_runs().to_array()
+    }
+
+    /// The number of pixel sides that two regions share, if they touch.
+    #[inline]
+    pub fn contact(&self, a: Region, b: Region) -> Option<u32> {
+        let pending = if self.pending.0 == pair(a, b) { self.pending.1 } else { 0 };
+        Some(self.contacts.edge_weight(a, b)?.wrapping_add_signed(pending))
     }
 
     /// The regions around a pixel, in the order of [`Neighborhood::OFFSETS`].
@@ -119,8 +134,19 @@ impl Partition {
     #[inline]
     pub fn try_flip(&mut self, pixel: Pixel, to: Region) -> bool {
         let (from, around) = (self.cells[pixel], self.around(pixel));
-        if !keeps_shapes(&around, from, to) {
+        let [kept, joined] = [from, to].map(|region| Neighborhood::of(&around, region));
+        if !(joined.is_simple() & kept.is_simple())
+            || from == OUTSIDE
+            || to == OUTSIDE
+            || from == to
+        {
             return false;
+        }
+        // With no third region at its sides, the pixel still touches the one that it leaves.
+        if kept.sides() + joined.sides() == 4 {
+            self.cells[pixel] = to;
+            self.gain(from, to, kept.sides() as i32 - joined.sides() as i32);
+            return true;
         }
         let changes = contact_changes(&around, from, to);
         let allowed = self.keeps_contacts(&changes);
@@ -163,24 +189,31 @@ impl Partition {
     #[inline]
     fn keeps_contacts(&self, (changes, count): &ContactChanges) -> bool {
         changes[..*count].iter().all(|&(a, b, sides)| {
-            sides == 0 || self.contacts.edge_weight(a, b).is_some_and(|&now| now as i32 + sides > 0)
+            sides == 0 || self.contact(a, b).is_some_and(|now| now as i32 + sides > 0)
         })
     }
 
     #[inline]
     fn write(&mut self, pixel: Pixel, to: Region, (changes, count): &ContactChanges) {
         self.cells[pixel] = to;
-        for &(a, b, sides) in changes[..*count].iter().filter(|change| change.2 != 0) {
+        changes[..*count].iter().for_each(|&(a, b, sides)| self.gain(a, b, sides));
+    }
+
+    #[inline]
+    fn gain(&mut self, a: Region, b: Region, sides: i32) {
+        if self.pending.0 != pair(a, b) && sides != 0 {
+            let ((a, b), sides) = std::mem::replace(&mut self.pending, (pair(a, b), 0));
             if let Some(total) = self.contacts.edge_weight_mut(a, b) {
                 *total = total.wrapping_add_signed(sides);
             }
         }
+        self.pending.1 += sides;
     }
 }
 
 #[inline]
 fn keeps_shapes(around: &[Region; 8], from: Region, to: Region) -> bool {
-    let is_simple = |region| Neighborhood::from_fn(|i| around[i] == region).is_simple();
+    let is_simple = |region| Neighborhood::of(around, region).is_simple();
     from != to && from != OUTSIDE && to != OUTSIDE && is_simple(to) && is_simple(from)
 }
 

@@ -1,5 +1,8 @@
 //! Moves many pixels at once, as far as the topology allows.
 
+use ndarray::Array2;
+
+use super::runs::for_each_difference;
 use super::{Partition, Pixel, Region};
 
 /// A pixel and the region that it should go to, or came from.
@@ -51,6 +54,15 @@ impl Partition {
             // A front that moves against the order of the list would gain one pixel a pass.
             wanted.reverse();
             ascending = !ascending;
+        }
+    }
+
+    /// Lists the flips that would give every pixel its region in `target`.
+    pub fn differences(&self, target: &Array2<Region>, wanted: &mut Vec<Flip>) {
+        wanted.clear();
+        for (y, row) in target.rows().into_iter().enumerate() {
+            let (first, row) = (self.pixel(0, y), row.to_slice().expect("standard layout"));
+            for_each_difference(&self.cells()[first..], row, |x| wanted.push((first + x, row[x])));
         }
     }
 

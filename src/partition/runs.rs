@@ -8,6 +8,8 @@ use ndarray::{Array2, ArrayView2};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
+const SPILL: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Run {
     end: u32,
@@ -212,8 +214,10 @@ impl Runs {
 
     pub fn to_array(&self) -> Array2<u32> {
         let (height, width) = self.dim();
-        let mut pixels = Vec::with_capacity(height * width);
-        self.for_each(|id, span| pixels.extend(std::iter::repeat_n(id, span.x.len())));
+        let mut pixels = vec![0; height * width + SPILL];
+        self.for_each(|id, span| fill_onward(&mut pixels, span.indices(width), id));
+        pixels.truncate(height * width);
+
         Array2::from_shape_vec((height, width), pixels).expect("runs cover every row")
     }
 
@@ -234,6 +238,12 @@ impl Runs {
     }
 }
 
+/// Fills a range in whole blocks, and so up to [`SPILL`] cells beyond it. Most runs take one block.
+#[inline]
+fn fill_onward(cells: &mut [u32], range: Range<usize>, id: u32) {
+    range.step_by(SPILL).for_each(|start| cells[start..start + SPILL].fill(id));
+}
+
 /// Walks two rows together, giving the indices of the runs that overlap and the columns they share.
 #[inline]
 fn align(first: &[Run], second: &[Run], mut visit: impl FnMut(usize, usize, Range<usize>)) {
@@ -247,24 +257,23 @@ fn align(first: &[Run], second: &[Run], mut visit: impl FnMut(usize, usize, Rang
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1"))]
 fn encode(row: &[u32], runs: &mut Vec<Run>) {
     let Some(&last) = row.last() else { return };
-    let (here, here_rest) = row[..row.len() - 1].as_chunks::<32>();
-    let (next, next_rest) = row[1..].as_chunks::<32>();
-    // A mask of the changes costs one branch a run rather than one a pixel.
-    for (chunk, (here, next)) in here.iter().zip(next).enumerate() {
-        let mut changes = (0..32).fold(0u32, |mask, i| mask | u32::from(here[i] != next[i]) << i);
-        while changes != 0 {
-            let i = changes.trailing_zeros() as usize % 32;
-            runs.push(Run { end: (chunk * 32 + i + 1) as u32, id: here[i] });
-            changes &= changes - 1;
-        }
-    }
-    for (i, (&id, &next)) in here_rest.iter().zip(next_rest).enumerate() {
-        if id != next {
-            runs.push(Run { end: (here.len() * 32 + i + 1) as u32, id });
-        }
-    }
+    for_each_difference(row, &row[1..], |x| runs.push(Run { end: x as u32 + 1, id: row[x] }));
     runs.push(Run { end: row.len() as u32, id: last });
+}
+
+/// Visits each index of `short` at which `long` differs from it.
+#[multiversion(targets("x86_64+avx2+bmi1"))]
+pub(super) fn for_each_difference(long: &[u32], short: &[u32], mut visit: impl FnMut(usize)) {
+    let (ours, theirs) = (long.as_chunks::<32>().0, short.as_chunks::<32>().0);
+    // A mask of the differences costs one branch for each of them rather than for each pixel.
+    for (chunk, (ours, theirs)) in ours.iter().zip(theirs).enumerate() {
+        let mut mask = (0..32).fold(0u32, |mask, i| mask | u32::from(ours[i] != theirs[i]) << i);
+        while mask != 0 {
+            visit(chunk * 32 + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
+    }
+    (32 * theirs.len()..short.len()).filter(|&i| long[i] != short[i]).for_each(visit);
 }

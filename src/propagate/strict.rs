@@ -2,13 +2,13 @@
 
 use super::cut::{Band, cut};
 use crate::evidence::{Motion, Strength};
-use crate::partition::{Partition, Reshaped, Runs};
+use crate::partition::{Partition, Reshaped};
 use crate::{Cancel, Canceled};
 
 /// Prediction advances this far at a time, so that a small region is carried along, not left behind.
-const STRIDE: f32 = 4.0;
-/// The cut does better than to follow motion smaller than this first.
-const NEGLIGIBLE: f32 = 0.5;
+const STRIDE: f32 = 6.0;
+/// Where the image typically moves less than this, the cut does better alone.
+const NEGLIGIBLE: f32 = 2.0;
 
 /// How a slice's boundaries were placed.
 #[derive(Clone, Debug, Default)]
@@ -23,10 +23,10 @@ pub fn predict(
     motion: &Motion,
     cancel: &Cancel,
 ) -> Result<(), Canceled> {
-    if motion.reach() < NEGLIGIBLE {
+    if motion.typical() < NEGLIGIBLE {
         return Ok(());
     }
-    let start = partition.runs().to_array();
+    let start = partition.regions().to_owned();
     let steps = (motion.reach() / STRIDE).ceil();
     let (mut wanted, mut done) = (Vec::new(), Reshaped::default());
     for step in 0..steps as usize {
@@ -35,13 +35,7 @@ pub fn predict(
         let is_diagonal = motion.shift.iter().all(|shift| shift.abs() >= 1.0);
         for shares in [[next, last], [next, next]].into_iter().skip(usize::from(!is_diagonal)) {
             cancel.check()?;
-            let target = Runs::new(motion.carry_partly(&start, shares).view());
-            wanted.clear();
-            partition.runs().for_each_overlap(&target, |[now, to], span| {
-                if now != to {
-                    wanted.extend(span.x.map(|x| (partition.pixel(x, span.y), to)));
-                }
-            });
+            partition.differences(&motion.carry_partly(&start, shares), &mut wanted);
             partition.reshape(&mut wanted, |_, _| 0, &mut done);
         }
     }

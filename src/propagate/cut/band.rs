@@ -33,7 +33,7 @@ pub struct Band {
     /// The same, compactly.
     pub(super) regions: Runs,
     stride: usize,
-    /// Every offset within `width`, nearest first.
+    /// Every offset within `width`. Those partway out, which hit most often, are first.
     disc: Vec<[isize; 2]>,
     pinned: FxHashSet<Pixel>,
     focus: Option<Array2<bool>>,
@@ -113,27 +113,22 @@ impl Band {
     }
 
     /// Whether the cell at `[x, y]` may go to `region`, which was predicted within `width` of it if so.
-    /// `witness` remembers the cell that proved it last time, since it often does again.
-    pub(super) fn allows(
-        &self,
-        [x, y]: [isize; 2],
-        region: Region,
-        witness: &mut [isize; 2],
-    ) -> bool {
-        let stride = self.stride as isize;
-        if !self.pinned.is_empty() && self.pinned.contains(&((y * stride + x) as usize)) {
+    #[inline]
+    pub(super) fn allows(&self, [x, y]: [usize; 2], region: Region) -> bool {
+        let (stride, width, rows) = (self.stride, self.width, self.regions.dim().0 + 2);
+        if !self.pinned.is_empty() && self.pinned.contains(&(y * stride + x)) {
             return false;
         }
-        let holds = |[x, y]: [isize; 2]| {
-            (0..stride).contains(&x)
-                && self.predicted.get((y * stride + x) as usize) == Some(&region)
-        };
-        let distance = (witness[0] - x).pow(2) + (witness[1] - y).pow(2);
-        if distance as usize <= self.width * self.width && holds(*witness) {
-            return true;
-        }
-        let found = self.disc.iter().map(|[dx, dy]| [x + dx, y + dy]).find(|&at| holds(at));
-        found.inspect(|at| *witness = *at).is_some()
+        let holds = |x: usize, y: usize| self.predicted[y * stride + x] == region;
+        let [right, below] = [(x + width).min(stride - 1), (y + width).min(rows - 1)];
+        let beside = holds(x.saturating_sub(width), y) | holds(right, y);
+        beside | holds(x, y.saturating_sub(width)) | holds(x, below)
+            || self.disc.iter().any(|&[dx, dy]| {
+                holds(
+                    x.saturating_add_signed(dx).min(right),
+                    y.saturating_add_signed(dy).min(below),
+                )
+            })
     }
 }
 
@@ -169,6 +164,6 @@ fn disc(radius: usize) -> Vec<[isize; 2]> {
     let radius = radius as isize;
     let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| [dx, dy]));
     let mut disc: Vec<_> = square.filter(|[dx, dy]| dx * dx + dy * dy <= radius * radius).collect();
-    disc.sort_by_key(|[dx, dy]| dx * dx + dy * dy);
+    disc.sort_by_key(|[dx, dy]| (dx * dx + dy * dy - radius * radius / 2).abs());
     disc
 }

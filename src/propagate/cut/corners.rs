@@ -1,12 +1,15 @@
 //! Boundaries as paths along pixel corners.
 
-use crate::partition::{OUTSIDE, Partition, Pixel, Region, Runs};
+use rustc_hash::FxHashSet;
+
+use crate::partition::{OUTSIDE, Partition, Pixel, Region, Runs, pair};
 
 /// The index of the cell above and to the left of a corner.
 pub type Corner = usize;
 
 /// East, south, west or north, from 0.
 pub type Heading = usize;
+const SOUTH: Heading = 1;
 
 /// A place to re-cut: a junction, or any other corner on a boundary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,24 +28,29 @@ pub fn step(corner: Corner, heading: Heading, stride: usize) -> Corner {
 /// The cells on either side of that step.
 #[inline(always)]
 pub fn flanks(corner: Corner, heading: Heading, stride: usize) -> [Pixel; 2] {
-    let offsets = [[1, stride + 1], [stride, stride + 1], [0, stride], [0, 1]];
-    offsets[heading].map(|offset| corner + offset)
+    let [a, b] = [[1, stride + 1], [stride, stride + 1], [0, stride], [0, 1]][heading];
+    [corner + a, corner + b]
 }
 
 /// The regions on either side of a step.
 #[inline]
 pub fn sides(partition: &Partition, corner: Corner, heading: Heading) -> [Region; 2] {
-    flanks(corner, heading, partition.stride()).map(|pixel| partition.cells()[pixel])
+    let [a, b] = flanks(corner, heading, partition.stride());
+    [partition.cells()[a], partition.cells()[b]]
 }
 
 /// A bit for each heading along which a boundary leaves the corner. One on the image's edge, two
 /// along a boundary, three or four at a junction.
-#[inline]
+#[inline(always)]
 pub fn exits(partition: &Partition, corner: Corner) -> u8 {
-    (0..4).fold(0, |exits, heading| {
-        let [a, b] = sides(partition, corner, heading);
-        exits | u8::from((a != b) & (a != OUTSIDE) & (b != OUTSIDE)) << heading
-    })
+    let pair = |at: Corner| *partition.cells()[at..].first_chunk().expect("two cells");
+    let ([north_west, north_east], [south_west, south_east]) =
+        (pair(corner), pair(corner + partition.stride()));
+    let parts = |a: Region, b: Region| u8::from((a != b) & (a.max(b) != OUTSIDE));
+    parts(north_east, south_east)
+        | parts(south_west, south_east) << 1
+        | parts(north_west, south_west) << 2
+        | parts(north_west, north_east) << 3
 }
 
 pub fn headings(exits: u8) -> impl Iterator<Item = Heading> {
@@ -92,16 +100,29 @@ pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> 
     let mut sites: Vec<Site> =
         corners.iter().filter(is_end).map(|&corner| Site { corner, reach }).collect();
 
+    // A short boundary is cut whole from its ends.
+    let boundary = |corner, heading| {
+        let [a, b] = sides(partition, corner, heading);
+        pair(a, b)
+    };
+    let arms = sites.iter().flat_map(|site| {
+        headings(exits(partition, site.corner)).map(|heading| boundary(site.corner, heading))
+    });
+    let is_short =
+        |&(a, b): &(Region, Region)| partition.contact(a, b) <= Some(3 * reach as u32 / 2);
+    let short: FxHashSet<_> = arms.filter(is_short).collect();
+
     let mut seen = vec![false; partition.cells().len()];
     let (mut path, mut along) = (Vec::new(), Vec::new());
     let spacing = reach * 4 / 3;
-    for corner in sites.iter().map(|site| site.corner).chain(corners) {
+    let tops = corners.into_iter().filter(|&corner| !short.contains(&boundary(corner, SOUTH)));
+    for corner in sites.iter().map(|site| site.corner).chain(tops) {
         if seen[corner] {
             continue;
         }
         let ways = exits(partition, corner);
         for heading in headings(ways) {
-            if seen[step(corner, heading, stride)] {
+            if seen[step(corner, heading, stride)] || short.contains(&boundary(corner, heading)) {
                 continue;
             }
             trace(partition, corner, heading, usize::MAX, &mut path);

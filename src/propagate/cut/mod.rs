@@ -2,12 +2,15 @@
 //!
 //! Data costs are 0 or infinite and the grid is planar, so the minimum cut between two regions is a
 //! shortest path along pixel corners, and a ring's junction belongs where its paths sum least.
-//! [`corners`] finds the places to work on, [`search`] finds the best paths at one of them, and
-//! [`sweep`] commits as much of each as the [`Partition`](crate::partition::Partition) allows.
+//! [`corners`] finds the sites to work on, and each site's [`ring`] asks for a [`field`] of
+//! shortest [`paths`] along its arms. [`search`] picks the best, and [`sweep`] commits as much of each
+//! as the [`Partition`](crate::partition::Partition) allows.
 
 mod band;
 mod corners;
+mod field;
 mod paths;
+mod ring;
 mod search;
 mod sweep;
 #[cfg(test)]

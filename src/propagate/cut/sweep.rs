@@ -1,7 +1,7 @@
 //! Visits sites until none improves.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::band::{Band, DEAREST};
 use super::corners::{Corner, Site, exits, headings, sides, survey};
@@ -9,7 +9,7 @@ use super::search::{Proposals, Search};
 use crate::partition::{Partition, Reshaped, pair};
 use crate::{Cancel, Canceled};
 
-const SWEEPS: f32 = 8.0;
+const MOST_SWEEPS: usize = 8;
 const COLORS: usize = 6;
 /// Sites are handed to a thread this many at a time.
 const CHUNK: usize = 48;
@@ -19,18 +19,13 @@ const CHUNK: usize = 48;
 pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Vec<f64>, Canceled> {
     let mut energies = vec![band.energy];
     let mut sites = survey(partition, &band.regions, (6 * band.width).clamp(40, 240));
-    while !sites.is_empty() && energies.len() <= SWEEPS as usize {
+    while !sites.is_empty() && energies.len() <= MOST_SWEEPS {
         sites.retain(|site| band.is_in_focus(site.corner));
         let mut sweep = Sweep { energy: energies[energies.len() - 1], ..Sweep::default() };
         for class in color(partition, &sites) {
             class.iter().for_each(|site| _ = sweep.again.remove(&site.corner));
             let chunks = class.par_chunks(CHUNK).map_init(Search::default, |search, sites| {
-                cancel.check()?;
-                let mut proposals = Proposals::default();
-                sites
-                    .iter()
-                    .for_each(|&site| search.propose(partition, band, site, &mut proposals));
-                Ok(proposals)
+                cancel.check().map(|()| search.propose((partition, band), sites, &sweep.visited))
             });
             for proposals in chunks.collect::<Result<Vec<_>, _>>()? {
                 cancel.check()?;
@@ -49,12 +44,14 @@ struct Sweep {
     energy: i64,
     /// The next sweep's sites, with their reach.
     again: FxHashMap<Corner, usize>,
+    visited: FxHashSet<Corner>,
     done: Reshaped,
 }
 
 impl Sweep {
     /// Makes as much of each move as keeps the topology, if that much lowers the energy.
     fn commit(&mut self, partition: &mut Partition, band: &Band, proposals: &Proposals) {
+        self.visited.extend(&proposals.visited);
         let mut wanted = Vec::new();
         for proposed in &proposals.moves {
             wanted.clear();
