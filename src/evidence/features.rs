@@ -8,7 +8,9 @@ use super::exposure::Exposure;
 use super::plane::{LANES, Lanes, Plane, each_lane};
 use crate::Image;
 
-pub const FEATURES: usize = 16;
+const ODD: f32 = 1.0;
+const DROP: f32 = 99.0;
+pub const FEATURES: usize = 18;
 /// The first so many need no [`Surroundings`], and cost a third of the whole.
 pub const NEAR_FEATURES: usize = 8;
 
@@ -133,6 +135,16 @@ impl Scales {
         out[11] = self.slope(at, 2);
         curvatures(&self.blurs[3], at, 4, two(&mut out[12..]));
         self.lines(at, two(&mut out[14..]));
+        // Only these tell one side from the other: light may be oblique, and labels drawn off center.
+        for (out, (dx, dy)) in out[16..].iter_mut().zip([(1, 0), (0, 1)]) {
+            let (before, after) =
+                (self.blurs[1].lanes(at, (-dx, -dy)), self.blurs[1].lanes(at, (dx, dy)));
+            let odd = ODD;
+            *out = each_lane(|i| odd * (after[i] - before[i]));
+        }
+        if DROP < 50.0 {
+            out[DROP as usize] = [0.0; LANES];
+        }
     }
 
     /// The brightest and the darkest line through each pixel. Summing along a faint line lifts it from noise.

@@ -14,7 +14,10 @@ mod network;
 mod parallax;
 mod plane;
 mod pyramid;
+mod reach;
 mod stereo;
+#[cfg(test)]
+mod tests;
 mod watershed;
 
 pub use detector::{Boundary, Detector, Strength};
@@ -24,4 +27,5 @@ pub use learn::Effort;
 pub use motion::Motion;
 pub use parallax::parallax;
 pub use pyramid::Pyramid;
+pub use reach::Reach;
 pub use watershed::fragments;

@@ -7,6 +7,8 @@ mod neighborhood;
 mod regions;
 mod reshape;
 mod runs;
+#[cfg(test)]
+mod tests;
 
 pub use neighborhood::{Neighborhood, SIDES};
 pub use regions::{OUTSIDE, Partition, Pixel, Region};

@@ -16,6 +16,8 @@ mod settings;
 mod stack;
 mod step;
 mod strict;
+#[cfg(test)]
+mod tests;
 mod view;
 mod walk;
 

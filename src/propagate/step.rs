@@ -6,7 +6,7 @@ use super::relabel::{Advice, Graph, Judge, Segmentation, identify};
 use super::strict::{self, Fit};
 use super::view::View;
 use super::{Flag, Settings};
-use crate::evidence::{Motion, fragments, outline};
+use crate::evidence::{Motion, Reach, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::{Cancel, Canceled, Label};
 
@@ -18,6 +18,7 @@ const HINT: f32 = 0.4;
 const SPECK: f32 = 12.0;
 /// A region is old once this share of the slice's regions have been born after it.
 const TURNOVER: f32 = 0.3;
+const POLISH: f32 = 0.0;
 const ELDEST: f32 = 0.5;
 
 /// The slice to label and the next one, each with how it moved from the slice before it.
@@ -90,23 +91,39 @@ pub fn step(
     let frame = Frame::of(before);
     let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
     let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
-    let mut labels = relabel(&predicted, around, judge, ids);
+    let (mut labels, mut fit) = relabel(&predicted, around, judge, settings.max_shift, ids);
+    if POLISH > 0.0 {
+        let mut partition = Partition::from_runs(&labels);
+        fit.energy =
+            strict::fit(&mut partition, view.strength(), Some(POLISH as u32), cancel)?.energy;
+        labels = partition.label_runs();
+    }
     if let Some(frame) = frame {
         labels = frame.around(&labels, before);
     }
-    Ok(Stepped { labels, predicted: Some(predicted), fit: Fit::default() })
+    Ok(Stepped { labels, predicted: Some(predicted), fit })
 }
 
-fn relabel(predicted: &Runs, around: Surroundings<'_>, judge: &Judge, ids: &mut Ids) -> Runs {
+fn relabel(
+    predicted: &Runs,
+    around: Surroundings<'_>,
+    judge: &Judge,
+    max_shift: Option<u32>,
+    ids: &mut Ids,
+) -> (Runs, Fit) {
     let Surroundings { view, ahead, .. } = around;
     let drawn = outline(predicted);
     let ahead = ahead.filter(|(next, _)| !next.is_unreliable);
     let echo = ahead.map(|(next, motion)| motion.reversed().carry_partly(next.nearby(), [1.0; 2]));
     let guides: Vec<_> =
         [(&drawn, GUIDE)].into_iter().chain(echo.iter().map(|echo| (echo, HINT))).collect();
-    let ((regions, count), (advice, (predicted, labels))) = rayon::join(
+    let ((regions, count), (width, advice, (predicted, labels))) = rayon::join(
         || fragments(view.strength(), &guides),
-        || (Advice::new(&drawn, view.nearby(), echo.as_ref()), Segmentation::of_pieces(predicted)),
+        || {
+            let reach = Reach::new(&drawn, view.strength(), max_shift, Advice::FAR);
+            let advice = Advice::new(&drawn, &reach, view.nearby(), echo.as_ref());
+            (reach.width as u32, advice, Segmentation::of_pieces(predicted))
+        },
     );
     let fragments = Segmentation { regions, count };
     let ages: Vec<f32> = labels.iter().map(|&label| ids.age(label, labels.len())).collect();
@@ -116,7 +133,8 @@ fn relabel(predicted: &Runs, around: Surroundings<'_>, judge: &Judge, ids: &mut 
     let segments = graph.segmentation(&fragments);
     let found = identify(&graph, &segments, &predicted, (&labels, &ages));
     let found: Vec<_> = found.into_iter().map(|label| label.or_else(|| ids.fresh())).collect();
-    segments.regions.map(|segment| {
+    let labels = segments.regions.map(|segment| {
         found[segment as usize].unwrap_or_else(|| labels[graph.best_overlap(segment).0 as usize])
-    })
+    });
+    (labels, Fit { max_shift: width, energy: Vec::new() })
 }

@@ -11,7 +11,7 @@ use crate::partition::{Partition, Runs};
 use crate::propagate::cut::{Band, cut};
 use crate::propagate::relabel::{Graph, Judge, Segmentation};
 use crate::propagate::{Finished, SliceReport, View};
-use crate::{Cancel, Canceled, Image, Label, LabelMap};
+use crate::{Cancel, Canceled, Image, LabelMap};
 
 /// How often the look of a boundary is learned again from the segmentation that the last look gave.
 const LESSONS: usize = 2;

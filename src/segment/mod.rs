@@ -8,6 +8,8 @@ mod grow;
 mod patch;
 mod stroke;
 mod territory;
+#[cfg(test)]
+mod tests;
 mod voronoi;
 
 pub use clicks::{Point, Segmented, Settings, Start, check_points, segment};

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use rustc_hash::FxHashSet;
 
-use crate::evidence::{Strength, outline, squared_distances};
+use crate::evidence::{Reach, Strength, outline};
 use crate::partition::{Partition, Pixel, Region, Runs};
 
 /// The cost of a pixel that no boundary may touch.
@@ -12,16 +12,12 @@ pub const BLOCKED: u8 = u8::MAX;
 pub const DEAREST: u8 = 31;
 /// The cost of a pixel on a perfect ridge. Above 0, so that boundaries stay short.
 const CHEAPEST: f32 = 1.0;
-const SHARPNESS: f32 = 3.0;
+
 /// The share of its cost that a pixel keeps at the predicted boundary. Where the image shows
 /// nothing, this pull holds a boundary still, and keeps length alone from shrinking regions.
 const PULL: f32 = 0.8;
 /// The pull fades out at this squared distance.
 const PULL_RANGE: usize = 16;
-/// With no `max_shift` given, the band reaches this far past most of the image's boundaries.
-const SPARE: f32 = 2.5;
-const MOST: f32 = 0.85;
-const WIDEST_CHOSEN: usize = 16;
 
 /// A boundary between two pixels costs the sum of their costs.
 pub struct Band {
@@ -45,11 +41,9 @@ impl Band {
     /// The band around the boundaries of `predicted`.
     pub fn new(predicted: &Partition, strength: &Strength, width: Option<u32>) -> Self {
         let regions = predicted.runs();
-        let distances =
-            squared_distances(&outline(&regions), width.map_or(WIDEST_CHOSEN, |d| d as usize));
+        let Reach { distances, width } = Reach::new(&outline(&regions), strength, width, 0);
         let distances = distances.as_slice().expect("standard layout");
         let strength = strength.as_slice().expect("standard layout");
-        let width = width.map_or_else(|| choose_width(distances, strength), |d| d as usize);
 
         let (stride, columns, table) = (predicted.stride(), predicted.dim().1, cost_table());
         let mut costs = vec![BLOCKED; predicted.cells().len()];
@@ -132,27 +126,12 @@ impl Band {
     }
 }
 
-fn choose_width(distances: &[u16], strength: &[u8]) -> usize {
-    let mut counts = [0u32; WIDEST_CHOSEN * WIDEST_CHOSEN + 2];
-    for (&distance, &strength) in distances.iter().zip(strength).step_by(7) {
-        counts[usize::from(distance).min(counts.len() - 1)] += u32::from(strength > 190);
-    }
-    // What is further than any band reaches is a scratch or a new segment.
-    let counts = &counts[..counts.len() - 1];
-    let mut left = MOST * counts.iter().sum::<u32>() as f32;
-    let squared = counts.iter().position(|&count| {
-        left -= count as f32;
-        left <= 0.0
-    });
-    (((squared.unwrap_or(0) as f32).sqrt() + SPARE).ceil() as usize).clamp(4, WIDEST_CHOSEN)
-}
-
 /// Indexed by squared distance from the predicted boundary, then by strength.
 fn cost_table() -> [[u8; 256]; PULL_RANGE + 1] {
     let dearest = f32::from(DEAREST);
     let unpulled: [f32; 256] = std::array::from_fn(|strength| {
         let weakness = 1.0 - strength as f32 / 255.0;
-        CHEAPEST + (dearest - CHEAPEST) * weakness.powi(SHARPNESS as i32)
+        CHEAPEST + (dearest - CHEAPEST) * weakness.powi(3)
     });
     std::array::from_fn(|squared| {
         let away = (squared as f32 / PULL_RANGE as f32).sqrt().sqrt();

@@ -5,7 +5,7 @@ use ndarray::{Array2, Zip};
 use super::edges::Edge;
 use super::graph::{FEATURES, Graph};
 use super::logistic::{Example, dot, fit};
-use crate::evidence::{Strength, squared_distances};
+use crate::evidence::{Reach, Strength};
 
 /// The weights of the image's features until a template says otherwise, and how firmly they hold.
 const USUAL: [f32; FEATURES] = [-0.5, 2.5, 1.0, 0.5, 0.5, 0.5, 0.5, -0.5, 0.0, -1.0, -0.5];
@@ -18,18 +18,17 @@ const BEST_LOOK: f32 = 4.0;
 const WORST_LOOK: f32 = 6.0;
 
 const BIAS: f32 = -0.3;
-/// For a boundary where one is predicted, and against it for each step away on a scale of `NEAR` pixels.
+/// For a boundary where one is predicted, and against it for each step away on a scale of `NEAR` times `max_shift`.
 const PREDICTED: f32 = 1.5;
 const REMOTE: f32 = -1.5;
-const NEAR: f32 = 3.0;
-const FAR: usize = 14;
+const NEAR: f32 = 0.6;
 /// For a boundary that shows on the next slice too, or against one that does not.
 const ECHO: f32 = 6.0;
 const MIDDLE: f32 = 0.5;
-/// Against a boundary within one predicted region, the more so around an island or a large part.
+/// Against a boundary within one predicted region, the more so  around an island.
 const TOGETHER: f32 = -3.0;
 const ISLAND: f32 = -2.0;
-const SPLIT: f32 = 0.0;
+
 /// For a boundary between two predicted regions, the more so if they are large, and if they are old.
 const APART: f32 = 1.0;
 const LARGE_APART: f32 = 2.5;
@@ -65,9 +64,17 @@ impl Default for Judge {
 }
 
 impl Advice {
+    /// Distances beyond this many pixels all count alike.
+    pub const FAR: usize = 16;
+
     /// `outline` marks the predicted boundaries. `nearby` is this slice's widened strength, and
     /// `echo` the next slice's, in this one's frame.
-    pub fn new(outline: &Strength, nearby: &Strength, echo: Option<&Strength>) -> Self {
+    pub fn new(
+        outline: &Strength,
+        reach: &Reach,
+        nearby: &Strength,
+        echo: Option<&Strength>,
+    ) -> Self {
         let (mut on, mut count, mut all) = (0u64, 0u64, 0u64);
         for (marks, values) in outline.rows().into_iter().zip(nearby.rows()).step_by(3) {
             let sums =
@@ -92,11 +99,11 @@ impl Advice {
             steps(
                 trust
                     * (PREDICTED
-                        + REMOTE * (1.0 + (squared.min(FAR * FAR) as f32).sqrt() / NEAR).ln()),
+                        + REMOTE
+                            * (1.0 + (squared as f32).sqrt() / (NEAR * reach.width as f32)).ln()),
             )
         });
-        let mut map = squared_distances(outline, FAR)
-            .mapv(|squared| remoteness[usize::from(squared).min(255)]);
+        let mut map = reach.distances.mapv(|squared| remoteness[usize::from(squared).min(255)]);
         if let Some(echo) = echo {
             let middle = chance + MIDDLE * (hit - chance);
             let echoes: [i8; 256] =
@@ -142,7 +149,7 @@ impl Judge {
         graph.agglomerate(|graph, edge| {
             let relation = graph.relation(edge);
             let [a, b] = relation.regions.map(|region| ages[region as usize]);
-            let born = TOGETHER + ISLAND * (graph.enclosure(edge) - 0.3) + SPLIT * relation.size;
+            let born = TOGETHER + ISLAND * (graph.enclosure(edge) - 0.3);
             let lasts = APART + LARGE_APART * relation.size + OLD_APART * a.min(b);
             let predicted =
                 relation.together * born + relation.apart * lasts + relation.gain * BETTER_JOINED;

@@ -1,5 +1,8 @@
 //! What the engines' unit tests share.
 
+pub mod naive;
+pub mod scenes;
+
 use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run.

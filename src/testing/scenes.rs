@@ -1,0 +1,71 @@
+//! Label maps and images to test on.
+
+use ndarray::Array2;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::evidence::outline;
+use crate::measure::score;
+use crate::partition::Runs;
+use crate::synth::{Settings, Volume};
+use crate::{Image, LabelMap};
+
+pub fn random(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+/// Anything but tidy rings: islands, specks, stripes, four-way corners and labels in several pieces.
+pub fn awkward(seed: u64) -> LabelMap {
+    let mut random = random(seed);
+    let dim = (random.random_range(1..48), random.random_range(1..48));
+    let [tall, wide] = [(); 2].map(|()| random.random_range(1..14));
+    let count = random.random_range(1..30);
+    let cells = Array2::from_shape_fn(dim, |_| random.random_range(0..count));
+    let mut labels = Array2::from_shape_fn(dim, |(y, x)| cells[(y / tall, x / wide)]);
+    for id in 0..random.random_range(0..8) {
+        let [row, column] = [dim.0, dim.1].map(|side| random.random_range(0..side));
+        let outer: usize = random.random_range(0..12);
+        let inner = outer.saturating_sub([1, 3, 12][id as usize % 3]);
+        for ((y, x), label) in labels.indexed_iter_mut() {
+            let distance = (y.abs_diff(row).pow(2) + x.abs_diff(column).pow(2)).isqrt();
+            if (inner..=outer).contains(&distance) {
+                *label = 100 + id;
+            }
+        }
+    }
+    labels
+}
+
+/// The map moved by `[dx, dy]`, with its edge repeated.
+pub fn shifted<T: Copy>(map: &Array2<T>, [dx, dy]: [isize; 2]) -> Array2<T> {
+    let source =
+        |at: usize, step: isize, side: usize| at.saturating_add_signed(-step).min(side - 1);
+    Array2::from_shape_fn(map.dim(), |(y, x)| {
+        map[(source(y, dy, map.nrows()), source(x, dx, map.ncols()))]
+    })
+}
+
+/// Bright lines along the boundaries, in noise.
+pub fn drawing(labels: &LabelMap, seed: u64) -> Image {
+    let mut random = random(seed);
+    let lines = outline(&Runs::new(labels.view()));
+    Image::grey(lines.mapv(|line| f32::from(line) + random.random_range(0.0..60.0)))
+}
+
+/// Serial sections of about fifty grains, with their truth.
+pub fn grains(seed: u64, slices: usize) -> (Vec<Image>, Vec<LabelMap>) {
+    let volume =
+        Volume::new(&Settings { width: 224, height: 160, slices, seed, ..Settings::default() });
+    let sections = (0..slices).map(|slice| volume.slice(slice));
+    sections.map(|section| (Image::grey(section.image.mapv(f32::from)), section.truth)).unzip()
+}
+
+/// The paper's F at 3 px.
+pub fn f_measure(result: &LabelMap, truth: &LabelMap) -> f64 {
+    score(result, truth, 3.0).f
+}
+
+/// The share of pixels with the same id.
+pub fn agreement(a: &LabelMap, b: &LabelMap) -> f64 {
+    a.iter().zip(b).filter(|(a, b)| a == b).count() as f64 / a.len() as f64
+}
