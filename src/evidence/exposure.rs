@@ -89,11 +89,16 @@ impl Exposure {
             return Some(Flag::Blurred);
         }
         let gain = self.contrast / good.contrast;
-        let mean_cell = good.contrast / good.cells.len() as f32;
-        let dim_cells = (self.cells.iter().zip(&good.cells))
-            .filter(|&(&ours, &usual)| usual > 0.5 * mean_cell && ours < 0.35 * gain * usual)
-            .count();
-        (!(0.5..2.0).contains(&gain) || dim_cells >= 2).then_some(Flag::BadlyLit)
+        (!(0.5..2.0).contains(&gain) || self.is_patchy(good)).then_some(Flag::BadlyLit)
+    }
+
+    /// Part of the image has lost the contrast that the rest has kept.
+    pub fn is_patchy(&self, good: &Self) -> bool {
+        let (gain, mean_cell) =
+            (self.contrast / good.contrast, good.contrast / good.cells.len() as f32);
+        let is_dim =
+            |&(&ours, &usual): &(&f32, &f32)| usual > 0.5 * mean_cell && ours < 0.35 * gain * usual;
+        self.cells.iter().zip(&good.cells).filter(is_dim).count() >= 2
     }
 }
 

@@ -7,8 +7,12 @@ use super::pyramid::{Pyramid, vertex};
 
 /// The side of a block, in pixels of its level.
 const BLOCK: usize = 8;
-/// A block leaves the motion of its surroundings only if that improves its mismatch by this share
-/// for each squared pixel.
+/// Segments change shape in their own ways, so some other move always matches a little better. A block
+/// starts to leave the motion of its surroundings when that removes this share of its mismatch.
+const CHANCE: f32 = 0.06;
+/// It goes all the way when the share is this much more.
+const CONVINCING: f32 = 0.05;
+/// A longer move must remove this share more, for each squared pixel.
 const STIFFNESS: f32 = 0.01;
 const POOL: f32 = 2.0;
 const FINAL: f32 = 1.0;
@@ -80,27 +84,32 @@ impl Flow {
         let scale = (1 << level) as f32;
         let (cell, side) = (scale * BLOCK as f32, 2 * radius + 1);
         let (rows, columns) = (after.nrows().div_ceil(BLOCK), after.ncols().div_ceil(BLOCK));
-        let mut moves = Array3::zeros((rows, columns, 2));
+        let guesses = Array3::from_shape_fn((rows, columns, 2), |(row, column, axis)| {
+            self.at((column as f32 + 0.5) * cell, (row as f32 + 0.5) * cell)[axis]
+        });
+        let mut moves = guesses.mapv(|step| (step / scale).round());
         let mut mismatches = Array3::zeros((rows, columns, side * side));
-        let cells = moves.rows_mut().into_iter().zip(mismatches.rows_mut());
-        for (index, (mut base, mut mismatches)) in cells.enumerate() {
+        let cells = moves.rows().into_iter().zip(mismatches.rows_mut());
+        for (index, (base, mut mismatches)) in cells.enumerate() {
             let (row, column) = (index / columns, index % columns);
-            let guess = self.at((column as f32 + 0.5) * cell, (row as f32 + 0.5) * cell);
-            let guess = guess.map(|step| (step / scale).round());
-            (base[0], base[1]) = (guess[0], guess[1]);
             let corner = [(column, after.ncols()), (row, after.nrows())]
                 .map(|(index, side)| (index * BLOCK).min(side - BLOCK));
             let out = mismatches.as_slice_mut().expect("standard layout");
-            compare(before, after, corner, guess.map(|step| step as isize), radius, out);
+            compare(before, after, corner, [base[0] as isize, base[1] as isize], radius, out);
         }
         // One block is ambiguous along its own lines, so it decides together with its neighbors.
         for _ in 0..POOL as usize {
             smooth(&mut mismatches);
             smooth(&mut moves);
         }
-        for (mut step, mismatches) in moves.rows_mut().into_iter().zip(mismatches.rows()) {
-            let [dx, dy] = least(mismatches.as_slice().expect("standard layout"), radius);
-            (step[0], step[1]) = ((step[0] + dx) * scale, (step[1] + dy) * scale);
+        let cells = moves.rows_mut().into_iter().zip(guesses.rows()).zip(mismatches.rows());
+        for ((mut step, guess), mismatches) in cells {
+            let (best, gain) = least(mismatches.as_slice().expect("standard layout"), radius);
+            let share = ((gain - CHANCE) / CONVINCING).clamp(0.0, 1.0);
+            for axis in 0..2 {
+                step[axis] =
+                    guess[axis] + share * ((step[axis] + best[axis]) * scale - guess[axis]);
+            }
         }
         for _ in 0..FINAL as usize {
             smooth(&mut moves);
@@ -109,7 +118,7 @@ impl Flow {
     }
 }
 
-/// The block's mismatch for each move within `radius` of `guess`. All 0 if some would leave the slice.
+/// The block's mismatch for each move within `radius` of `guess`.
 #[multiversion(targets("x86_64+avx2"))]
 fn compare(
     before: &Array2<u8>,
@@ -143,8 +152,8 @@ fn compare(
     }
 }
 
-/// The move with the least mismatch, between pixels.
-fn least(mismatches: &[f32], radius: usize) -> [f32; 2] {
+/// The move with the least mismatch, between pixels, and the share of the mismatch that it removes.
+fn least(mismatches: &[f32], radius: usize) -> ([f32; 2], f32) {
     let side = 2 * radius + 1;
     let step = |index: usize| [index % side, index / side].map(|at| at as f32 - radius as f32);
     let cost = |index: usize| {
@@ -158,7 +167,8 @@ fn least(mismatches: &[f32], radius: usize) -> [f32; 2] {
         _ => vertex([best - stride, best, best + stride].map(cost)),
     };
     let [dx, dy] = step(best);
-    [dx + between(best % side, 1), dy + between(best / side, side)]
+    let gain = 1.0 - cost(best) / cost(side * side / 2);
+    ([dx + between(best % side, 1), dy + between(best / side, side)], gain)
 }
 
 /// Blurs by 1 2 1 over rows and columns.

@@ -73,7 +73,10 @@ impl Model {
         let flag = view.exposure.fault(&self.exposure);
         let is_unreliable = match flag {
             None => false,
-            Some(Flag::BadlyLit) => !USUAL_DENSITY.contains(&(view.density() / self.density)),
+            Some(Flag::BadlyLit) => {
+                view.exposure.is_patchy(&self.exposure)
+                    || !USUAL_DENSITY.contains(&(view.density() / self.density))
+            }
             Some(Flag::Blank | Flag::Blurred) => true,
         };
         View { flag, is_unreliable, ..view }

@@ -18,7 +18,7 @@ const HINT: f32 = 0.4;
 const SPECK: f32 = 12.0;
 /// A region is old once this share of the slice's regions have been born after it.
 const TURNOVER: f32 = 0.3;
-const POLISH: f32 = 0.0;
+
 const ELDEST: f32 = 0.5;
 
 /// The slice to label and the next one, each with how it moved from the slice before it.
@@ -79,8 +79,9 @@ pub fn step(
     let Some(judge) = model.judge.as_ref().filter(|_| !view.is_unreliable) else {
         let mut partition = Partition::from_runs(before);
         strict::predict(&mut partition, motion, cancel)?;
-        // Matching places a boundary better than the image's edges do.
-        let max_shift = settings.max_shift.or(motion.is_stereo().then_some(1));
+        // Matching places a boundary better than the image's edges do, and a poor image misleads.
+        let max_shift = (settings.max_shift.or(motion.is_stereo().then_some(1)))
+            .or(view.is_unreliable.then_some(2));
         let fit = strict::fit(&mut partition, view.strength(), max_shift, cancel)?;
         return Ok(Stepped { labels: partition.label_runs(), predicted: None, fit });
     };
@@ -91,13 +92,7 @@ pub fn step(
     let frame = Frame::of(before);
     let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
     let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
-    let (mut labels, mut fit) = relabel(&predicted, around, judge, settings.max_shift, ids);
-    if POLISH > 0.0 {
-        let mut partition = Partition::from_runs(&labels);
-        fit.energy =
-            strict::fit(&mut partition, view.strength(), Some(POLISH as u32), cancel)?.energy;
-        labels = partition.label_runs();
-    }
+    let (mut labels, fit) = relabel(&predicted, around, judge, settings.max_shift, ids);
     if let Some(frame) = frame {
         labels = frame.around(&labels, before);
     }

@@ -80,7 +80,8 @@ pub fn trace(
 }
 
 /// Every junction and end, then sites that overlap along each long or closed boundary.
-pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> {
+/// Beside them, a corner on each closed one.
+pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> (Vec<Site>, Vec<Corner>) {
     let (stride, (height, width)) = (partition.stride(), partition.dim());
     // Every boundary has a vertical step, or runs straight from the left edge to the right.
     let mut corners: Vec<Corner> = (1..height).map(|y| y * stride).collect();
@@ -113,7 +114,7 @@ pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> 
     let short: FxHashSet<_> = arms.filter(is_short).collect();
 
     let mut seen = vec![false; partition.cells().len()];
-    let (mut path, mut along) = (Vec::new(), Vec::new());
+    let (mut path, mut along, mut loops) = (Vec::new(), Vec::new(), Vec::new());
     let spacing = reach * 4 / 3;
     let tops = corners.into_iter().filter(|&corner| !short.contains(&boundary(corner, SOUTH)));
     for corner in sites.iter().map(|site| site.corner).chain(tops) {
@@ -129,6 +130,7 @@ pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> 
             let steps = path.len() - 1;
             path[1..steps].iter().for_each(|&corner| seen[corner] = true);
             let is_closed = path[steps] == corner;
+            loops.extend((is_closed && ways.count_ones() == 2).then_some(corner));
             if is_closed || steps > 3 * reach / 2 {
                 let parts = steps.div_ceil(spacing).max(if is_closed { 3 } else { 2 });
                 let reach = (3 * steps).div_ceil(4 * parts);
@@ -140,5 +142,5 @@ pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> Vec<Site> 
         }
     }
     sites.extend(along);
-    sites
+    (sites, loops)
 }

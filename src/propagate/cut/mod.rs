@@ -9,6 +9,7 @@
 mod band;
 mod corners;
 mod field;
+mod islands;
 mod paths;
 mod ring;
 mod search;

@@ -34,6 +34,14 @@ pub struct Ring {
 }
 
 impl Ring {
+    /// A closed boundary between two regions, which should be `offset` corners further on.
+    pub fn slid([inner, outer]: [Region; 2], path: &[Corner], offset: isize) -> Self {
+        let new = path.iter().map(|corner| corner.wrapping_add_signed(offset)).collect();
+        let mut ring = Self { count: 2, regions: [inner, outer, outer, outer], ..Self::default() };
+        ring.arms[0] = Arm { regions: [inner, outer], old: path.to_vec(), new, ..Arm::default() };
+        ring
+    }
+
     /// None if an earlier move took the boundary away from the site.
     pub fn arms(&self) -> &[Arm] {
         &self.arms[..self.count]
@@ -102,7 +110,7 @@ impl Ring {
             let change = u64::from(bit(arm.regions[0]) ^ bit(arm.regions[1]));
             let crossing = |corner: Corner| (corner as u64) << 4 | change;
             let shared = arm.old.iter().rev().zip(arm.new.iter().rev()).take_while(|(a, b)| a == b);
-            let shared = shared.count() - 1;
+            let shared = shared.count().saturating_sub(1);
             for path in [&arm.old, &arm.new].map(|path| &path[..path.len() - shared]) {
                 let mut count = crossings.len();
                 crossings.resize(count + path.len(), 0);

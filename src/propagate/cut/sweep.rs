@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::band::{Band, DEAREST};
 use super::corners::{Corner, Site, exits, headings, sides, survey};
+use super::islands::slide;
 use super::search::{Proposals, Search};
 use crate::partition::{Partition, Reshaped, pair};
 use crate::{Cancel, Canceled};
@@ -18,10 +19,15 @@ const CHUNK: usize = 48;
 /// that a step of boundary with no sign of one in the image costs 1.
 pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Vec<f64>, Canceled> {
     let mut energies = vec![band.energy];
-    let mut sites = survey(partition, &band.regions, (6 * band.width).clamp(40, 240));
+    let reach = (6 * band.width).clamp(40, 240);
+    let (mut sites, loops) = survey(partition, &band.regions, reach);
+    let mut energy = band.energy + slide(partition, band, &loops);
+    if energy != band.energy {
+        sites = survey(partition, &partition.runs(), reach).0;
+    }
     while !sites.is_empty() && energies.len() <= MOST_SWEEPS {
         sites.retain(|site| band.is_in_focus(site.corner));
-        let mut sweep = Sweep { energy: energies[energies.len() - 1], ..Sweep::default() };
+        let mut sweep = Sweep { energy, ..Sweep::default() };
         for class in color(partition, &sites) {
             class.iter().for_each(|site| _ = sweep.again.remove(&site.corner));
             let chunks = class.par_chunks(CHUNK).map_init(Search::default, |search, sites| {
@@ -32,7 +38,8 @@ pub fn cut(partition: &mut Partition, band: &Band, cancel: &Cancel) -> Result<Ve
                 sweep.commit(partition, band, &proposals);
             }
         }
-        energies.push(sweep.energy);
+        energy = sweep.energy;
+        energies.push(energy);
         sites = sweep.again.into_iter().map(|(corner, reach)| Site { corner, reach }).collect();
         sites.sort_unstable();
     }

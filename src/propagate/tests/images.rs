@@ -94,7 +94,7 @@ fn a_bad_slice_is_flagged_and_the_rest_survive() {
         let [f, same] = scores(&slices);
         assert!(
             f > clean[0] - 0.03 && same > clean[1] - 0.06,
-            "fault {index}: {f} {same}, clean {clean:?}"
+            "fault {index}: {f} {same}, clean {clean:?} "
         );
     }
 }
