@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Image;
 
 /// Statistics come from about this many pixels.
-const SAMPLES: usize = 4000;
+const SAMPLES: usize = 2500;
 /// Contrast is also measured in each cell of a grid this many cells wide and high.
 const CELLS: usize = 4;
 

@@ -8,7 +8,6 @@ use super::exposure::Exposure;
 use super::plane::{LANES, Lanes, Plane, each_lane};
 use crate::Image;
 
-const ODD: f32 = 1.0;
 const DROP: f32 = 99.0;
 pub const FEATURES: usize = 18;
 /// The first so many need no [`Surroundings`], and cost a third of the whole.
@@ -139,8 +138,8 @@ impl Scales {
         for (out, (dx, dy)) in out[16..].iter_mut().zip([(1, 0), (0, 1)]) {
             let (before, after) =
                 (self.blurs[1].lanes(at, (-dx, -dy)), self.blurs[1].lanes(at, (dx, dy)));
-            let odd = ODD;
-            *out = each_lane(|i| odd * (after[i] - before[i]));
+
+            *out = each_lane(|i| after[i] - before[i]);
         }
         if DROP < 50.0 {
             out[DROP as usize] = [0.0; LANES];
@@ -194,20 +193,23 @@ fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut 
 }
 
 /// The mixed channels, in units of the image's contrast from its median. Missing pixels get the median.
-#[multiversion(targets("x86_64+avx2"))]
 fn normalized(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Plane {
     let gain = if exposure.is_flat() { 1.0 } else { 1.0 / exposure.contrast };
-    Plane::from_rows((rows.len(), image.dim().1), |y, out| {
+    let (height, width) = image.dim();
+    let planes = image.planes().to_slice().expect("standard layout");
+    Plane::from_rows((rows.len(), width), |y, out| {
         for channel in (0..image.channels()).filter(|&channel| mix[channel] != 0.0) {
-            let (plane, level, weight) =
-                (image.plane(channel), exposure.levels[channel], mix[channel]);
-            let row = plane.row(rows.start + y);
-            for (out, value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
-                let value = (value - level) * gain;
-                let value = if value.is_nan() { 0.0 } else { value };
-                let value = if value < CLIP { value } else { CLIP };
-                *out += weight * if value > -CLIP { value } else { -CLIP };
-            }
+            let row = &planes[(channel * height + rows.start + y) * width..][..width];
+            add_normalized(out, row, exposure.levels[channel], gain, mix[channel]);
         }
     })
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_normalized(sums: &mut [f32], values: &[f32], level: f32, gain: f32, weight: f32) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        let value = ((value - level) * gain).clamp(-CLIP, CLIP);
+        let mask = if value.is_nan() { 0 } else { u32::MAX };
+        *sum += weight * f32::from_bits(value.to_bits() & mask);
+    }
 }

@@ -14,6 +14,7 @@ const CHANCE: f32 = 0.06;
 const CONVINCING: f32 = 0.05;
 /// A longer move must remove this share more, for each squared pixel.
 const STIFFNESS: f32 = 0.01;
+
 const POOL: f32 = 2.0;
 const FINAL: f32 = 1.0;
 
@@ -34,7 +35,7 @@ impl Flow {
 
     pub fn between(before: &Pyramid, after: &Pyramid, shift: [f32; 2]) -> Self {
         let mut flow = Self::uniform(shift);
-        for (level, radius) in [(2, 4), (2, 1), (1, 2)] {
+        for (level, radius) in [(3, 2), (2, 2), (2, 1)] {
             if level < after.levels.len() {
                 flow = flow.refined(&before.levels[level], &after.levels[level], level, radius);
             }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const SPILL: usize = 32;
 
@@ -89,6 +89,11 @@ impl Runs {
 
     fn row(&self, y: usize) -> &[Run] {
         &self.runs[self.rows[y]..self.rows[y + 1]]
+    }
+
+    /// Every id that occurs.
+    pub fn ids(&self) -> FxHashSet<u32> {
+        self.runs.iter().map(|run| run.id).collect()
     }
 
     /// The id of one pixel.

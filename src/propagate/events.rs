@@ -63,17 +63,6 @@ impl Census {
         });
         census
     }
-
-    pub fn segments(&self) -> usize {
-        self.labels.len()
-    }
-
-    /// The mean strength along every boundary, from 0 to 1.
-    pub fn support(&self) -> f32 {
-        let sum = |of: fn(&Tally) -> u64| self.contacts.values().map(of).sum();
-        Tally { count: sum(|t| t.count), strength: sum(|t| t.strength), ..Tally::default() }
-            .mean_strength()
-    }
 }
 
 /// One side of a change: a slice's census, and its labels in the frame that both sides share.

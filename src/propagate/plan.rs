@@ -27,9 +27,7 @@ struct Anchor {
 
 impl Anchor {
     fn new(slice: Option<usize>, labels: Runs) -> Self {
-        let mut ids = rustc_hash::FxHashSet::default();
-        labels.for_each(|id, _| _ = ids.insert(id));
-        Self { slice, labels, ids: ids.into_iter().collect() }
+        Self { slice, ids: labels.ids().into_iter().collect(), labels }
     }
 
     fn next_slice(&self) -> usize {
@@ -230,8 +228,8 @@ fn finish_template<S: Stack>(
     let Some(slice) = anchor.slice.filter(|&slice| !job.stack.is_stored(slice)) else {
         return Ok(());
     };
-    let report = view.report(slice, &anchor.labels).0;
+    let (report, labels) = view.report(slice, &anchor.labels);
     let report = SliceReport { template: true, renumbered, next_id: ids.next, ..report };
-    let (labels, strength) = (anchor.labels.to_array(), view.strength().clone());
+    let strength = view.strength().clone();
     job.stack.finish(Finished { labels, report, events, strength, origin: None })
 }

@@ -29,6 +29,14 @@ pub struct Surroundings<'a> {
     pub ahead: Option<(&'a View, &'a Motion)>,
 }
 
+/// Where a walk has got to.
+pub struct Front {
+    pub labels: Runs,
+    pub ids: Ids,
+    /// The same labels, if the last step left them in this form.
+    pub partition: Option<Partition>,
+}
+
 pub struct Stepped {
     pub labels: Runs,
     /// The labels of the slice before, moved with the image. Only if the topology may have changed.
@@ -66,10 +74,9 @@ impl Ids {
 }
 
 pub fn step(
-    before: &Runs,
+    Front { labels: before, ids, partition: kept }: &mut Front,
     around: Surroundings<'_>,
     (model, settings): (&Model, Settings),
-    ids: &mut Ids,
     cancel: &Cancel,
 ) -> Result<Stepped, Canceled> {
     let Surroundings { view, motion, .. } = around;
@@ -77,14 +84,15 @@ pub fn step(
         return Ok(Stepped { labels: before.clone(), predicted: None, fit: Fit::default() });
     }
     let Some(judge) = model.judge.as_ref().filter(|_| !view.is_unreliable) else {
-        let mut partition = Partition::from_runs(before);
-        strict::predict(&mut partition, motion, cancel)?;
+        let partition = kept.get_or_insert_with(|| Partition::from_runs(before));
+        strict::predict(partition, motion, cancel)?;
         // Matching places a boundary better than the image's edges do, and a poor image misleads.
         let max_shift = (settings.max_shift.or(motion.is_stereo().then_some(1)))
             .or(view.is_unreliable.then_some(2));
-        let fit = strict::fit(&mut partition, view.strength(), max_shift, cancel)?;
+        let fit = strict::fit(partition, view.strength(), max_shift, cancel)?;
         return Ok(Stepped { labels: partition.label_runs(), predicted: None, fit });
     };
+    *kept = None;
     if motion.is_stereo() {
         let labels = motion.carry(before).without_specks(SPECK as u32);
         return Ok(Stepped { predicted: Some(motion.carry(before)), labels, fit: Fit::default() });

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::events::{self, Census, Side};
 use super::model::Model;
-use super::step::{Ids, Stepped, Surroundings, step};
+use super::step::{Front, Ids, Stepped, Surroundings, step};
 use super::view::View;
 use super::{Finished, Origin, Settings, SliceReport, Stack};
 use crate::evidence::{Motion, Pyramid, outline, parallax};
@@ -84,7 +84,7 @@ impl<S: Stack> Job<'_, S> {
         count: usize,
         output: Output<'_>,
     ) -> Result<(Runs, Ids), S::Error> {
-        let Start { slice, mut labels, mut ids, views } = start;
+        let Start { slice, labels, ids, views } = start;
         if count == 0 {
             return Ok((labels, ids));
         }
@@ -97,6 +97,7 @@ impl<S: Stack> Job<'_, S> {
         let first =
             slice.map(|slice| views.next().map_or_else(|| self.view(slice), Ok)).transpose()?;
         let mut last = self.begin(slice, &labels, first.as_ref(), output);
+        let mut front = Front { labels, ids, partition: None };
         let mut unread = route;
         let mut ready =
             self.prepare(take(&mut unread, batch + looks_ahead), views.collect(), first.as_ref())?;
@@ -106,7 +107,7 @@ impl<S: Stack> Job<'_, S> {
             let now = left.min(batch);
             let coming = take(&mut unread, batch);
             let (steps, (stored, coming)) = rayon::join(
-                || self.label(&ready, now, &mut labels, &mut ids),
+                || self.label(&ready, now, &mut front),
                 || {
                     let before = ready.last().map(|ready| &ready.view);
                     rayon::join(
@@ -128,7 +129,7 @@ impl<S: Stack> Job<'_, S> {
             ready.extend(coming?);
             left -= now;
         }
-        Ok((labels, ids))
+        Ok((front.labels, front.ids))
     }
 
     fn begin(
@@ -139,11 +140,16 @@ impl<S: Stack> Job<'_, S> {
         output: Output<'_>,
     ) -> Last {
         let labels = output.renamed(labels);
-        let census = match view {
-            Some(view) => Census::of(&labels, view.strength()),
-            None => Census::of(&labels, &outline(&labels)),
-        };
-        Last { slice, labels, census }
+        Last { slice, census: self.census(&labels, view), labels }
+    }
+
+    /// Empty where the topology is kept, since only events need it.
+    fn census(&self, labels: &Runs, view: Option<&View>) -> Census {
+        match view {
+            _ if self.model.judge.is_none() => Census::default(),
+            Some(view) => Census::of(labels, view.strength()),
+            None => Census::of(labels, &outline(labels)),
+        }
     }
 
     fn prepare(
@@ -178,11 +184,11 @@ impl<S: Stack> Job<'_, S> {
         &self,
         ready: &[Ready],
         count: usize,
-        labels: &mut Runs,
-        ids: &mut Ids,
+        front: &mut Front,
     ) -> Result<Vec<(Stepped, Motion, u64)>, S::Error> {
         let steps =
             ready[..count].iter().enumerate().map(|(i, Ready { view, motion, stereo, .. })| {
+                let labels = &front.labels;
                 let from_labels = || match stereo {
                     Some((before, range)) => {
                         Motion::stereo([before, &view.image], labels, range.clone())
@@ -193,9 +199,9 @@ impl<S: Stack> Job<'_, S> {
                 let ahead =
                     ready.get(i + 1).and_then(|next| Some((&next.view, next.motion.as_ref()?)));
                 let around = Surroundings { view, motion: &motion, ahead };
-                let stepped = step(labels, around, (self.model, self.settings), ids, self.cancel)?;
-                labels.clone_from(&stepped.labels);
-                Ok((stepped, motion, ids.next))
+                let stepped = step(front, around, (self.model, self.settings), self.cancel)?;
+                front.labels.clone_from(&stepped.labels);
+                Ok((stepped, motion, front.ids.next))
             });
         steps.collect()
     }
@@ -208,7 +214,8 @@ impl<S: Stack> Job<'_, S> {
             Output::Rename(_, next_id) => next_id,
         };
         let labels = output.renamed(&stepped.labels);
-        let (report, census) = view.report(slice, &labels);
+        let (report, map) = view.report(slice, &labels);
+        let census = self.census(&labels, Some(&view));
         let is_backward = last.slice.is_some_and(|last| last > slice);
         let mut events = stepped.predicted.map_or(Vec::new(), |predicted| {
             let before = Side { census: &last.census, aligned: &output.renamed(&predicted) };
@@ -231,9 +238,9 @@ impl<S: Stack> Job<'_, S> {
         if self.stack.is_stored(slice) {
             return Ok(());
         }
-        let (labels, strength) = (last.labels.to_array(), view.pyramid.into_strength());
+        let strength = view.pyramid.into_strength();
         let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
-        self.stack.finish(Finished { labels, report, events, strength, origin })
+        self.stack.finish(Finished { labels: map, report, events, strength, origin })
     }
 }
 

@@ -109,12 +109,11 @@ pub fn segment(
         band.pin(points.iter().map(|point| partition.pixel(point.x as usize, point.y as usize)));
         energy = cut(&mut partition, &band, cancel)?;
     }
-    let labels = partition.label_runs();
+    let (report, labels) = view.report(0, &partition.label_runs());
     let next_id = partition.region_labels().iter().max().map_or(0, |&id| u64::from(id) + 1);
-    let report = SliceReport { max_shift: width, energy, next_id, ..view.report(0, &labels).0 };
+    let report = SliceReport { max_shift: width, energy, next_id, ..report };
     let strength = view.pyramid.into_strength();
-    let finished =
-        Finished { labels: labels.to_array(), report, events: Vec::new(), strength, origin: None };
+    let finished = Finished { labels, report, events: Vec::new(), strength, origin: None };
     Ok(Segmented { start: start.to_array(), finished, boundary: detector.boundary() })
 }
 

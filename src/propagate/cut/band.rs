@@ -1,5 +1,6 @@
 //! The energy's terms: where a boundary may go (equation 2), and what it costs there (equations 4 and 5).
 
+use multiversion::multiversion;
 use ndarray::Array2;
 use rustc_hash::FxHashSet;
 
@@ -8,16 +9,11 @@ use crate::partition::{Partition, Pixel, Region, Runs};
 
 /// The cost of a pixel that no boundary may touch.
 pub const BLOCKED: u8 = u8::MAX;
-/// The most that any other pixel costs.
+/// The most that any other pixel costs. The least is 1, so that boundaries stay short.
 pub const DEAREST: u8 = 31;
-/// The cost of a pixel on a perfect ridge. Above 0, so that boundaries stay short.
-const CHEAPEST: f32 = 1.0;
-
-/// The share of its cost that a pixel keeps at the predicted boundary. Where the image shows
-/// nothing, this pull holds a boundary still, and keeps length alone from shrinking regions.
-const PULL: f32 = 0.8;
-/// The pull fades out at this squared distance.
-const PULL_RANGE: usize = 16;
+/// Within each squared distance of the predicted boundary, a pixel costs this many 256ths less. Where
+/// the image shows nothing, this pull holds a boundary still, and keeps length from shrinking regions.
+const PULL: [(u16, u16); 3] = [(0, 26), (2, 13), (8, 12)];
 
 /// A boundary between two pixels costs the sum of their costs.
 pub struct Band {
@@ -29,7 +25,7 @@ pub struct Band {
     /// The same, compactly.
     pub(super) regions: Runs,
     stride: usize,
-    /// Every offset within `width`. Those partway out, which hit most often, are first.
+    /// Every offset within `width`. The first are far out in eight directions, where a hit is likeliest.
     disc: Vec<[isize; 2]>,
     pinned: FxHashSet<Pixel>,
     focus: Option<Array2<bool>>,
@@ -45,14 +41,11 @@ impl Band {
         let distances = distances.as_slice().expect("standard layout");
         let strength = strength.as_slice().expect("standard layout");
 
-        let (stride, columns, table) = (predicted.stride(), predicted.dim().1, cost_table());
+        let (stride, columns) = (predicted.stride(), predicted.dim().1);
         let mut costs = vec![BLOCKED; predicted.cells().len()];
         let rows = distances.chunks(columns).zip(strength.chunks(columns));
         for (costs, (distances, strength)) in costs[stride + 1..].chunks_mut(stride).zip(rows) {
-            for ((cost, &distance), &strength) in costs.iter_mut().zip(distances).zip(strength) {
-                let inside = table[usize::from(distance).min(PULL_RANGE)][usize::from(strength)];
-                *cost = inside | if usize::from(distance) > width * width { BLOCKED } else { 0 };
-            }
+            price(costs, distances, strength, width as u16);
         }
         let (predicted, pinned) = (predicted.cells().to_vec(), FxHashSet::default());
         let mut band = Self {
@@ -107,42 +100,43 @@ impl Band {
     }
 
     /// Whether the cell at `[x, y]` may go to `region`, which was predicted within `width` of it if so.
+    /// `hint` is the offset that proved it last time, since it usually does again.
     #[inline]
-    pub(super) fn allows(&self, [x, y]: [usize; 2], region: Region) -> bool {
-        let (stride, width, rows) = (self.stride, self.width, self.regions.dim().0 + 2);
-        if !self.pinned.is_empty() && self.pinned.contains(&(y * stride + x)) {
+    pub(super) fn allows(&self, [x, y]: [usize; 2], region: Region, hint: &mut [isize; 2]) -> bool {
+        if !self.pinned.is_empty() && self.pinned.contains(&(y * self.stride + x)) {
             return false;
         }
-        let holds = |x: usize, y: usize| self.predicted[y * stride + x] == region;
-        let [right, below] = [(x + width).min(stride - 1), (y + width).min(rows - 1)];
-        let beside = holds(x.saturating_sub(width), y) | holds(right, y);
-        beside | holds(x, y.saturating_sub(width)) | holds(x, below)
-            || self.disc.iter().any(|&[dx, dy]| {
-                holds(
-                    x.saturating_add_signed(dx).min(right),
-                    y.saturating_add_signed(dy).min(below),
-                )
-            })
+        let holds = |&[dx, dy]: &[isize; 2]| {
+            let column = x.saturating_add_signed(dx).min(self.stride - 1);
+            self.predicted.get(y.saturating_add_signed(dy) * self.stride + column) == Some(&region)
+        };
+        holds(hint)
+            || self.disc.iter().find(|offset| holds(offset)).map(|found| *hint = *found).is_some()
     }
 }
 
-/// Indexed by squared distance from the predicted boundary, then by strength.
-fn cost_table() -> [[u8; 256]; PULL_RANGE + 1] {
-    let dearest = f32::from(DEAREST);
-    let unpulled: [f32; 256] = std::array::from_fn(|strength| {
-        let weakness = 1.0 - strength as f32 / 255.0;
-        CHEAPEST + (dearest - CHEAPEST) * weakness.powi(3)
-    });
-    std::array::from_fn(|squared| {
-        let away = (squared as f32 / PULL_RANGE as f32).sqrt().sqrt();
-        unpulled.map(|cost| (cost * (PULL + (1.0 - PULL) * away)).round().max(1.0) as u8)
-    })
+/// A pixel's cost falls with the cube of its weakness, and again near the predicted boundary.
+#[multiversion(targets("x86_64+avx2"))]
+fn price(costs: &mut [u8], distances: &[u16], strength: &[u8], width: u16) {
+    let times = |a: u16, b: u16| (a * b) >> 8;
+    for ((cost, &squared), &strength) in costs.iter_mut().zip(distances).zip(strength) {
+        let weakness = u16::from(!strength);
+        // In eighths.
+        let unpulled =
+            8 + times(times(times(weakness, weakness), weakness), 8 * u16::from(DEAREST - 1));
+        let share = PULL
+            .iter()
+            .fold(256, |share, &(within, pull)| share - pull * u16::from(squared <= within));
+        let inside = ((times(unpulled, share) + 4) / 8) as u8;
+        *cost = if squared > width * width { BLOCKED } else { inside };
+    }
 }
 
 fn disc(radius: usize) -> Vec<[isize; 2]> {
     let radius = radius as isize;
     let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| [dx, dy]));
     let mut disc: Vec<_> = square.filter(|[dx, dy]| dx * dx + dy * dy <= radius * radius).collect();
-    disc.sort_by_key(|[dx, dy]| (dx * dx + dy * dy - radius * radius / 2).abs());
+    let is_compass = |[dx, dy]: [isize; 2]| dx * dy * (dx * dx - dy * dy) == 0;
+    disc.sort_by_key(|&[dx, dy]| (!is_compass([dx, dy]), -(dx * dx + dy * dy)));
     disc
 }

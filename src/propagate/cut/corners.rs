@@ -132,7 +132,8 @@ pub fn survey(partition: &Partition, regions: &Runs, reach: usize) -> (Vec<Site>
             let is_closed = path[steps] == corner;
             loops.extend((is_closed && ways.count_ones() == 2).then_some(corner));
             if is_closed || steps > 3 * reach / 2 {
-                let parts = steps.div_ceil(spacing).max(if is_closed { 3 } else { 2 });
+                // A stretch of half a loop could as well go round the other way, and leave no island.
+                let parts = steps.div_ceil(spacing).max(if is_closed { 6 } else { 2 });
                 let reach = (3 * steps).div_ceil(4 * parts);
                 let first = usize::from(ways.count_ones() != 2);
                 along.extend(

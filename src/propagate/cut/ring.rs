@@ -18,8 +18,8 @@ pub struct Arm {
     pub old: Vec<Corner>,
     pub new: Vec<Corner>,
     pub end: Place,
-    /// The least and the greatest column and row of `old`.
-    pub bounds: [Place; 2],
+    /// The least and the greatest column and row that `new` may use. They may be outside the image.
+    pub bounds: [[isize; 2]; 2],
 }
 
 #[derive(Default)]
@@ -82,7 +82,7 @@ impl Ring {
             } else if end.is_some_and(|end| visited.contains(&end)) {
                 arm.old.truncate(band.width + NEAR_PART);
             }
-            cost += arm.measure(self.center, stride, band);
+            cost += arm.measure(self.center, stride, band, self.count == 2);
             for region in arm.regions {
                 if !self.regions[..known].contains(&region) {
                     self.regions[known..].fill(region);
@@ -103,8 +103,10 @@ impl Ring {
         flips: &mut Vec<Flip>,
     ) {
         let (ring, stride) = (self.regions, partition.stride());
-        let bits = |region| (0..4).fold(0u8, |bits, i| bits | u8::from(ring[i] == region) << i);
-        let bit = |region| bits(region) & bits(region).wrapping_neg();
+        let is_first =
+            (0..4).fold(0, |bits, i| bits | u8::from(!ring[..i].contains(&ring[i])) << i);
+        let bit =
+            |region| (0..4).fold(0, |bits, i| bits | u8::from(ring[i] == region) << i) & is_first;
         crossings.clear();
         for arm in self.arms() {
             let change = u64::from(bit(arm.regions[0]) ^ bit(arm.regions[1]));
@@ -127,7 +129,7 @@ impl Ring {
             }
         }
         crossings.sort_unstable();
-        let mut change = 0;
+        let (mut change, mut hints) = (0, [[0; 2]; 4]);
         for &[start, end] in crossings.array_windows() {
             change ^= start as u8 & 15;
             if change == 0 {
@@ -138,9 +140,9 @@ impl Ring {
             for (x, pixel) in (left..stride).zip(start..end) {
                 let from = bit(partition.cells()[pixel]);
                 if from != 0 && (from ^ change).is_power_of_two() {
-                    let to = ring[(from ^ change).trailing_zeros() as usize];
-                    if band.allows([x, y], to) {
-                        flips.push((pixel, to));
+                    let to = (from ^ change).trailing_zeros() as usize % 4;
+                    if band.allows([x, y], ring[to], &mut hints[to]) {
+                        flips.push((pixel, ring[to]));
                     }
                 }
             }
@@ -150,17 +152,22 @@ impl Ring {
 
 impl Arm {
     /// Finds its end and bounds, and gives its cost.
-    fn measure(&mut self, [mut x, mut y]: Place, stride: usize, band: &Band) -> i64 {
-        let ([mut low, mut high], mut cost) = ([[x, y]; 2], 0);
-        for &[from, to] in self.old.array_windows() {
+    fn measure(&mut self, center: Place, stride: usize, band: &Band, is_stretch: bool) -> i64 {
+        let ([mut x, mut y], width) = (center.map(|at| at as isize), band.width as isize);
+        let (mut low, mut high, mut cost) = ([x - width, y - width], [x + width, y + width], 0);
+        for (&[from, to], left) in self.old.array_windows().zip((1..self.old.len() as isize).rev())
+        {
             let (step, first) = (to.wrapping_sub(from) as isize, from.min(to));
             let is_across = step.abs() == 1;
-            x = x.wrapping_add_signed(if is_across { step } else { 0 });
-            y = y.wrapping_add_signed(if is_across { 0 } else { step.signum() });
-            (low, high) = ([low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
+            x += if is_across { step } else { 0 };
+            y += if is_across { 0 } else { step.signum() };
+            // A path need not pass behind its far end, which another junction's move sees to.
+            let room = if is_stretch { width } else { width.min(left) };
+            low = [low[0].min(x - room), low[1].min(y - room)];
+            high = [high[0].max(x + room), high[1].max(y + room)];
             cost += band.weight(first + if is_across { 1 } else { stride }, first + stride + 1);
         }
-        (self.end, self.bounds) = ([x, y], [low, high]);
+        (self.end, self.bounds) = ([x as usize, y as usize], [low, high]);
         cost
     }
 }

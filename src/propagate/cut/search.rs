@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::band::Band;
 use super::corners::{Corner, Site};
-use super::field::{Fields, Place, Request};
+use super::field::{Fields, Request};
 use super::ring::Ring;
 use crate::partition::{Flip, Partition};
 
@@ -54,7 +54,7 @@ impl Search {
         self.fields.requests.clear();
         for (ring, &site) in self.rings.iter_mut().zip(sites) {
             ring.trace(partition, band, site, visited);
-            request(ring, partition, band.width, &mut self.fields.requests);
+            request(ring, partition, &mut self.fields.requests);
         }
         self.fields.spread(partition, band, SLACK);
 
@@ -113,23 +113,22 @@ impl Proposals {
 }
 
 /// Asks for the distances from each arm's far end, or along a stretch from one end.
-fn request(ring: &Ring, partition: &Partition, margin: usize, requests: &mut Vec<Request>) {
+fn request(ring: &Ring, partition: &Partition, requests: &mut Vec<Request>) {
     let (height, width) = partition.dim();
-    let widened = |[low, high]: [Place; 2]| {
-        let high = [(high[0] + margin).min(width), (high[1] + margin).min(height)];
-        [low.map(|at| at.saturating_sub(margin)), high]
+    let inside = |bounds: [[isize; 2]; 2]| {
+        bounds.map(|[x, y]| [(x.max(0) as usize).min(width), (y.max(0) as usize).min(height)])
     };
     if let [a, b] = ring.arms() {
         let low = [0, 1].map(|axis| a.bounds[0][axis].min(b.bounds[0][axis]));
         let high = [0, 1].map(|axis| a.bounds[1][axis].max(b.bounds[1][axis]));
-        let extent = widened([low, high]);
+        let extent = inside([low, high]);
         requests.push(Request { source: a.end, goal: b.end, extent, ring: ring.regions });
         return;
     }
     requests.extend(ring.arms().iter().map(|arm| Request {
         source: arm.end,
         goal: ring.center,
-        extent: widened(arm.bounds),
+        extent: inside(arm.bounds),
         ring: ring.regions,
     }));
 }

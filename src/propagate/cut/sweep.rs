@@ -13,7 +13,7 @@ use crate::{Cancel, Canceled};
 const MOST_SWEEPS: usize = 8;
 const COLORS: usize = 6;
 /// Sites are handed to a thread this many at a time.
-const CHUNK: usize = 48;
+const CHUNK: usize = 32;
 
 /// Moves the boundaries within the band. Gives the energy at first and after each sweep, scaled so
 /// that a step of boundary with no sign of one in the image costs 1.
