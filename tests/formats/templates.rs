@@ -115,6 +115,9 @@ fn the_speckle_of_a_jpeg_is_refused_in_any_format_and_a_little_is_reported() {
     let noisy = grid() * 200 + specks;
     let (labels, reading) = template(&npy(&noisy)).unwrap();
     assert!(labels == noisy && reading.warnings[0].contains("48 single pixels"));
+
+    let slanting = LabelMap::from_shape_fn(DIM, |(y, x)| u32::from((x + y) % 8 == 0));
+    assert_eq!(template(&npy(&slanting)).unwrap().1.warnings, [""; 0]);
 }
 
 #[test]

@@ -64,6 +64,7 @@ pub(super) enum Speckle {
     Heavy,
 }
 
+/// The pixels of a slanting line also stand alone, so 0 and maps of two values do not count.
 pub(super) fn speckle(map: &LabelMap) -> Speckle {
     const FAINT: u32 = 16;
     if map.nrows() < 3 || map.ncols() < 3 {
@@ -77,7 +78,7 @@ pub(super) fn speckle(map: &LabelMap) -> Speckle {
         .and(map.slice(s![2.., 1..-1]))
         .for_each(|&id, &left, &right, &up, &down| {
             let is_alone = (id != left) & (id != right) & (id != up) & (id != down);
-            specks += u32::from(is_alone & (id.abs_diff(left) <= FAINT));
+            specks += u32::from(is_alone & (id != 0) & (id.abs_diff(left) <= FAINT));
         });
     if f64::from(specks) <= CHANCE_BLENDS {
         return Speckle::Slight;
@@ -85,7 +86,7 @@ pub(super) fn speckle(map: &LabelMap) -> Speckle {
     let (specks, values) = (specks as usize, count_ids(map));
     if specks > MANY_SPECKS.max(4 * values) && values > FAINT as usize {
         Speckle::Heavy
-    } else if specks > values {
+    } else if specks > values && values > 2 {
         Speckle::Some(specks)
     } else {
         Speckle::Slight

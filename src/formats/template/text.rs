@@ -46,14 +46,14 @@ impl Rows {
     /// Gives up after `most` values.
     fn parse(text: &str, most: usize) -> Result<Self> {
         let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
-        let lines = (1..).zip(lines).filter(|(_, line)| !is_comment(line));
         // A title may hold any of the marks, so the last row of numbers decides.
-        let last = |is_row: fn(&str) -> bool| lines.clone().filter(|(_, line)| is_row(line)).last();
-        let (_, sample) =
-            last(is_numeric).or_else(|| last(starts_as_a_row)).ok_or_else(not_labels)?;
+        let last = |is_row: fn(&str) -> bool| {
+            lines.clone().rfind(|line| !is_comment(line) && is_row(line))
+        };
+        let sample = last(is_numeric).or_else(|| last(starts_as_a_row)).ok_or_else(not_labels)?;
         let delimiter = [';', '\t', ','].into_iter().find(|&mark| sample.trim().contains(mark));
         let mut rows = Self { most, ..Self::default() };
-        for (number, line) in lines {
+        for (number, line) in (1..).zip(lines).filter(|(_, line)| !is_comment(line)) {
             match delimiter {
                 Some(mark) => rows.push(number, line.split(mark))?,
                 None => rows.push(number, line.split_whitespace())?,

@@ -66,15 +66,22 @@ fn stretched(image: &Image) -> Vec<Vec<u8>> {
     let step = (values.len() / 20_000) | 1;
     let mut sample: Vec<f32> =
         values.iter().step_by(step).copied().filter(|v| v.is_finite()).collect();
-    sample.sort_unstable_by(f32::total_cmp);
-    let range = |clipped: usize| Some((*sample.get(clipped)?, sample[sample.len() - 1 - clipped]));
-    let ranges = [range(sample.len() / 1000), range(0)];
-    let (low, high) =
-        ranges.into_iter().flatten().find(|(low, high)| low < high).unwrap_or((0.0, 255.0));
+    let count = sample.len();
+    let range = |clipped: usize| {
+        let ranks = [clipped, count.checked_sub(1 + clipped)?];
+        Some(ranks.map(|rank| *sample.select_nth_unstable_by(rank, f32::total_cmp).1))
+    };
+    let mut ranges = [count / 1000, 0].into_iter().filter_map(range);
+    let [low, high] = ranges.find(|[low, high]| low < high).unwrap_or([0.0, 255.0]);
     let scale = 255.0 / (high - low);
-    let plane =
-        |plane: &[f32]| plane.iter().map(|value| ((value - low) * scale + 0.5) as u8).collect();
+    let plane = |plane: &[f32]| plane.iter().map(|value| to_byte((value - low) * scale)).collect();
     values.chunks(values.len() / image.channels()).map(plane).collect()
+}
+
+/// Adding 2²³ leaves the rounded value in the lowest bits. Unlike a cast, that is vectorized.
+fn to_byte(value: f32) -> u8 {
+    let within = if value > 0.0 { value.min(255.0) } else { 0.0 };
+    (within + 8_388_608.0).to_bits() as u8
 }
 
 fn interleaved(planes: &[Vec<u8>]) -> Vec<Rgb> {
