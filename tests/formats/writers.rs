@@ -64,6 +64,15 @@ fn long_runs_and_many_strips_read_back() {
 }
 
 #[test]
+fn outlines_of_a_million_points_read_back() {
+    let stairs = |(y, x): (usize, usize)| (1 + (x + y) / 3) as u32;
+    let labels = LabelMap::from_shape_fn((1000, 1000), stairs);
+    let file = Source::bytes("", formats::regions_geojson(&labels, 0).unwrap());
+    let read = formats::read_template(&file, TemplateKind::Labels, Frame::whole(labels.dim()));
+    assert!(read.unwrap().0 == labels);
+}
+
+#[test]
 fn png_refuses_ids_that_would_wrap() {
     let widest = grid() + (65535 - 12);
     assert_eq!(

@@ -1,38 +1,37 @@
 //! GeoJSON polygons in pixel units, as QuPath writes them.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::more_than_one;
 use super::shapes::{Area, Ring, Shape, malformed, whole_number};
 use crate::formats::Result;
 
-/// Takes a feature collection, a list of features, a feature or a bare geometry.
-pub(super) fn shapes(json: &Value) -> Result<Vec<Shape>> {
-    let list = json.get("features").unwrap_or(json).as_array();
-    let features = list.map_or(std::slice::from_ref(json), Vec::as_slice);
-    let plane = |feature: &Value| {
-        ["z", "t"].map(|axis| geometry(feature)["plane"][axis].as_i64().unwrap_or(0))
-    };
-    let planes: std::collections::BTreeSet<_> = features.iter().map(plane).collect();
+/// Takes features or bare geometries, one at a time.
+pub(super) fn shapes(features: impl Iterator<Item = Result<Value>>) -> Result<Vec<Shape>> {
+    let (mut shapes, mut numbers, mut planes) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for feature in features {
+        let feature = feature?;
+        let geometry = feature.get("geometry").unwrap_or(&feature);
+        if geometry.is_null() {
+            continue;
+        }
+        planes.insert(["z", "t"].map(|axis| geometry["plane"][axis].as_i64().unwrap_or(0)));
+        let properties = &feature["properties"];
+        let id = whole_number(&properties["label"]);
+        let others = [&properties["id"], &properties["name"], &feature["id"]];
+        numbers.push(others.into_iter().find_map(whole_number).filter(|_| id.is_none()));
+        shapes.push(Shape { id, areas: areas(geometry)? });
+    }
     if planes.len() > 1 {
         return Err(more_than_one(planes.len(), "planes"));
     }
-    let label = |feature: &Value| whole_number(&feature["properties"]["label"]);
-    let number = |feature: &Value| {
-        let properties = &feature["properties"];
-        [&properties["id"], &properties["name"], &feature["id"]].into_iter().find_map(whole_number)
-    };
     // Rows counted from 0, as GeoPandas writes them, would make the first one with the background.
-    let from_zero = features.iter().any(|one| label(one).is_none() && number(one) == Some(0));
-    let shape = |feature: &Value| {
-        let id = label(feature).or_else(|| number(feature).filter(|_| !from_zero));
-        Ok(Shape { id, areas: areas(geometry(feature))? })
-    };
-    features.iter().filter(|feature| !geometry(feature).is_null()).map(shape).collect()
-}
-
-fn geometry(feature: &Value) -> &Value {
-    feature.get("geometry").unwrap_or(feature)
+    if !numbers.contains(&Some(0)) {
+        shapes.iter_mut().zip(numbers).for_each(|(shape, number)| shape.id = shape.id.or(number));
+    }
+    Ok(shapes)
 }
 
 fn areas(geometry: &Value) -> Result<Vec<Area>> {

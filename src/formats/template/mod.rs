@@ -4,6 +4,7 @@ mod blends;
 mod coco;
 mod geojson;
 mod ids;
+mod json;
 mod lines;
 mod plain;
 mod shapes;

@@ -2,8 +2,12 @@
 
 use ndarray::s;
 use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
+use super::json::Parser;
 use super::{Plane, coco, geojson};
 use crate::formats::read::{Format, Pixels};
 use crate::formats::{Error, ErrorKind, Frame, Result};
@@ -11,10 +15,6 @@ use crate::{Label, LabelMap};
 
 /// How many times over the image may be painted. It bounds the time that a small file can take.
 const MAX_COATS: usize = 16;
-
-/// What the parsed JSON may take, in bytes.
-const FREE_MEMORY: usize = 192 << 20;
-const MEMORY_PER_PIXEL: usize = 32;
 
 pub(super) type Ring = Vec<[f64; 2]>;
 
@@ -31,21 +31,32 @@ pub(super) struct Shape {
     pub areas: Vec<Area>,
 }
 
+/// What tells the formats apart.
+#[derive(Deserialize)]
+struct Document<'a> {
+    annotations: Option<IgnoredAny>,
+    #[serde(borrow)]
+    features: Option<Vec<&'a RawValue>>,
+}
+
 pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
-    let (height, width) = frame.whole_dim();
-    if parsed_size(text) > FREE_MEMORY + MEMORY_PER_PIXEL * height * width {
-        let message = "it has too many points for images of this size; send the shapes of one \
-                       slice, or a label image";
-        return Err(ErrorKind::TooLarge.because(message));
-    }
-    let json: Value = serde_json::from_str(text)
-        .map_err(|error| malformed(&format!("it is not JSON: {error}")))?;
-    let (format, dim, shapes) = if json.get("annotations").is_some() {
+    let parser = Parser::new(text, frame)?;
+    let document = match text.trim_start().starts_with('[') {
+        true => Document { annotations: None, features: Some(parser.parts(text)?) },
+        false => parser.parts(text)?,
+    };
+    let (format, dim, shapes) = if document.annotations.is_some() {
+        let json = parser.tree(text)?;
         let dim = coco::dim(&json).unwrap_or(frame.whole_dim());
         frame.check(dim)?;
         (Format::Coco, dim, coco::shapes(&json, dim)?)
     } else {
-        (Format::Geojson, frame.whole_dim(), geojson::shapes(&json)?)
+        let features: Vec<&str> = match document.features {
+            Some(features) => features.into_iter().map(RawValue::get).collect(),
+            None => vec![text],
+        };
+        let features = features.into_iter().map(|feature| parser.tree(feature));
+        (Format::Geojson, frame.whole_dim(), geojson::shapes(features)?)
     };
     let mut canvas = Canvas {
         labels: LabelMap::zeros(dim),
@@ -91,17 +102,6 @@ pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
     ];
     let pixels = Pixels::grey(canvas.labels.mapv(f64::from));
     Ok(Plane { pixels, format, warnings: warnings.into_iter().flatten().collect() })
-}
-
-/// Roughly the bytes that `serde_json` will allocate.
-fn parsed_size(text: &str) -> usize {
-    let size = |byte| match byte {
-        b',' => 48,
-        b'[' => 96,
-        b'{' => 640,
-        _ => 0,
-    };
-    text.bytes().map(size).sum()
 }
 
 pub(super) fn malformed(cause: &str) -> Error {

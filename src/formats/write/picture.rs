@@ -56,7 +56,8 @@ fn mix(base: Rgb, top: Rgb, share: u16) -> Rgb {
 fn tint(id: Label) -> Rgb {
     const GOLDEN_TURN: u32 = 0x9e37_79b9;
     let hue = id.wrapping_mul(GOLDEN_TURN) as f32 / u32::MAX as f32;
-    [0.0, 4.0, 2.0].map(|phase| (255.0 * (((6.0 * hue + phase) % 6.0 - 3.0).abs() - 1.0)) as u8)
+    let turn = |sixths: f32| if sixths < 6.0 { sixths } else { sixths - 6.0 };
+    [0.0, 4.0, 2.0].map(|phase| (255.0 * ((turn(6.0 * hue + phase) - 3.0).abs() - 1.0)) as u8)
 }
 
 /// Each plane from 0 to 255, with the darkest and brightest thousandth clipped.
