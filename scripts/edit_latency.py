@@ -28,6 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--edits", type=int, default=100, help="of each kind")
+    parser.add_argument("--pause", type=float, default=0.1, help="seconds between edits")
     args = parser.parse_args()
     rng = random.Random(1)
     with (
@@ -41,6 +42,7 @@ def main() -> None:
             times, refused = [], 0
             for _ in range(args.edits):
                 edits = json.dumps([random_edit(kind, rng)])
+                time.sleep(args.pause)
                 started = time.perf_counter()
                 try:
                     service.run(f"{job['id']}/edit", [("slice", "5"), ("edits", edits)])

@@ -9,7 +9,7 @@ import { changed } from "./toolbar.js";
 /** @import { Fields, Job } from "../types.js" */
 
 /** Up to this many pixels, confidence adds only seconds, and is on unless the user turns it off. */
-const QUICK_PIXELS = 20e6;
+const QUICK_PIXELS = 8e6;
 
 export class Propagation {
   #form = byId("options", HTMLFormElement);
