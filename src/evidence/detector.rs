@@ -4,17 +4,16 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 use ndarray::{Array2, Zip};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 
+use super::bands::in_bands;
 use super::exposure::{Exposure, quantile};
 use super::features::{FEATURES, REACH, Scales, Surroundings};
 use super::network::Network;
 use super::plane::{LANES, Lanes};
 use crate::Image;
 
-/// Tall images are filtered in bands of at most this many rows, to bound memory and use every core.
-const BAND_ROWS: usize = 640;
 /// A plain term's response counts as full where only this share of the pixels exceeds it.
 const FULL_SHARE: f32 = 0.03;
 
@@ -64,7 +63,7 @@ impl Detector {
             return image.plane(0).mapv(|probability| (255.0 * probability).round() as u8);
         }
         let pixels = match &self.network {
-            Some(network) => in_bands(image, exposure, self.mix, |band| classify(band, network)),
+            Some(network) => filtered(image, exposure, self.mix, |band| classify(band, network)),
             None => self.plain_strength(image, exposure),
         };
         let mut strength = Array2::from_shape_vec(image.dim(), pixels).expect("one for each pixel");
@@ -75,7 +74,7 @@ impl Detector {
     }
 
     fn plain_strength(&self, image: &Image, exposure: &Exposure) -> Vec<u8> {
-        let responses = in_bands(image, exposure, self.mix, |band| respond(band, self.boundary));
+        let responses = filtered(image, exposure, self.mix, |band| respond(band, self.boundary));
         let step = (responses.len() / 8000) | 1;
         let mut sample: Vec<f32> = responses.iter().step_by(step).copied().collect();
         let floor = quantile(&mut sample, 0.5).max(0.0);
@@ -111,25 +110,21 @@ impl Band {
 }
 
 /// Joins what `work` makes of each band, from the top down.
-pub(super) fn in_bands<T: Send>(
+pub(super) fn filtered<T: Send>(
     image: &Image,
     exposure: &Exposure,
     mix: [f32; 3],
     work: impl Fn(&Band) -> Vec<T> + Sync,
 ) -> Vec<T> {
     let (height, width) = image.dim();
-    let count = height.div_ceil(BAND_ROWS);
-    let bands = (0..count).into_par_iter().map(|band| {
-        let (start, end) = (band * height / count, (band + 1) * height / count);
-        let top = start.saturating_sub(REACH);
-        let scales = Scales::new(image, top..(end + REACH).min(height), exposure, mix);
-        work(&Band { scales, top, rows: start - top..end - top, width })
-    });
-    let joined = bands.reduce_with(|mut above, below| {
-        above.extend(below);
-        above
-    });
-    joined.unwrap_or_default()
+    in_bands(height, REACH, |read, rows| {
+        work(&Band {
+            top: read.start,
+            scales: Scales::new(image, read, exposure, mix),
+            rows,
+            width,
+        })
+    })
 }
 
 #[multiversion(targets("x86_64+avx2"))]

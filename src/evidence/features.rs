@@ -8,7 +8,6 @@ use super::exposure::Exposure;
 use super::plane::{LANES, Lanes, Plane, each_lane};
 use crate::Image;
 
-const DROP: f32 = 99.0;
 pub const FEATURES: usize = 18;
 /// The first so many need no [`Surroundings`], and cost a third of the whole.
 pub const NEAR_FEATURES: usize = 8;
@@ -140,9 +139,6 @@ impl Scales {
                 (self.blurs[1].lanes(at, (-dx, -dy)), self.blurs[1].lanes(at, (dx, dy)));
 
             *out = each_lane(|i| after[i] - before[i]);
-        }
-        if DROP < 50.0 {
-            out[DROP as usize] = [0.0; LANES];
         }
     }
 

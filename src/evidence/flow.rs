@@ -15,9 +15,6 @@ const CONVINCING: f32 = 0.05;
 /// A longer move must remove this share more, for each squared pixel.
 const STIFFNESS: f32 = 0.01;
 
-const POOL: f32 = 2.0;
-const FINAL: f32 = 1.0;
-
 /// How far the content of each cell of a grid has come, indexed `[row, column, axis]`.
 #[derive(Clone, Debug)]
 pub struct Flow {
@@ -99,7 +96,7 @@ impl Flow {
             compare(before, after, corner, [base[0] as isize, base[1] as isize], radius, out);
         }
         // One block is ambiguous along its own lines, so it decides together with its neighbors.
-        for _ in 0..POOL as usize {
+        for _ in 0..2 {
             smooth(&mut mismatches);
             smooth(&mut moves);
         }
@@ -112,9 +109,7 @@ impl Flow {
                     guess[axis] + share * ((step[axis] + best[axis]) * scale - guess[axis]);
             }
         }
-        for _ in 0..FINAL as usize {
-            smooth(&mut moves);
-        }
+        smooth(&mut moves);
         Self { cell, origin: [0.0; 2], moves }
     }
 }

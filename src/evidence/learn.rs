@@ -6,7 +6,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::detector::{Band, Boundary, Detector, in_bands};
+use super::detector::{Band, Boundary, Detector, filtered};
 use super::distance::{outline, squared_distances};
 use super::exposure::{Exposure, sample_points};
 use super::features::{BACKGROUND, FEATURES, NEAR_FEATURES, SLOPE};
@@ -20,21 +20,17 @@ const GREY: [f32; 3] = [1.0 / 3.0; 3];
 const LINES: f32 = 0.025;
 /// Makes a curvature comparable with a slope.
 const BEND: f32 = 1.15;
-/// Examples to learn from: on a boundary, beside one, and away from any.
-const ON: f32 = 9000.0;
-const BESIDE: f32 = 5000.0;
-const AWAY: f32 = 16000.0;
-/// The probability to learn for each of those kinds.
-const HALF: f32 = 0.3;
+/// For pixels on a boundary, beside one and away from any: how many to learn from, and what to learn.
+const EXAMPLES: [f32; 3] = [9000.0, 5000.0, 16000.0];
+const TARGETS: [f32; 3] = [1.0, 0.15, 0.0];
+const STEPS: f32 = 3000.0;
 /// With fewer boundary pixels than this, a plain term does better than a network.
 const FEWEST_EXAMPLES: usize = 300;
-const SEED: f32 = 1.0;
-const GAIN: f32 = 0.2;
+/// With fewer than this there is less to learn, and it takes less time.
+const PLENTY: f32 = 5000.0;
+/// Examples are scaled by up to this factor, and their background is moved by up to this much.
+const GAIN: f32 = 1.2;
 const DRIFT: f32 = 0.5;
-const H1: f32 = 16.0;
-const HQ: f32 = 6.0;
-const QUICK: f32 = 0.3;
-const STEPS: f32 = 3000.0;
 
 /// How long to learn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,25 +68,28 @@ impl Detector {
             return Self::plain(Boundary::Auto, image, exposure);
         }
         let mix = line_color(image, exposure, &kinds);
-        let (share, units) = if effort == Effort::Full { (1.0, H1) } else { (QUICK, HQ) };
-        let rates =
-            [0, 1, 2].map(|kind| share * [ON, BESIDE, AWAY][kind] / counts[kind].max(1) as f32);
-        let mut examples = in_bands(image, exposure, mix, |band| pick(band, &kinds, rates, effort));
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED as u64);
+        let (share, inputs, units) = match effort {
+            Effort::Quick => (0.3, NEAR_FEATURES, 6),
+            Effort::Full => (1.0, FEATURES, 16),
+        };
+        let share = share * (counts[0] as f32 / PLENTY).clamp(0.15, 1.0);
+        let rates = [0, 1, 2].map(|kind| share * EXAMPLES[kind] / counts[kind].max(1) as f32);
+        let mut examples = filtered(image, exposure, mix, |band| pick(band, &kinds, rates, effort));
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         examples.shuffle(&mut random);
         // Other slices are lit and etched a little differently.
         for (features, _) in &mut examples {
-            let gain = (1.0 + GAIN).powf(random.random_range(-1.0..1.0));
+            let gain = GAIN.powf(random.random_range(-1.0..1.0));
             features[BACKGROUND] += DRIFT * random.random_range(-1.0..1.0);
             features.iter_mut().for_each(|feature| *feature *= gain);
         }
         let batches = examples.as_chunks::<LANES>().0.iter().map(|examples| Batch {
-            features: (0..if effort == Effort::Full { FEATURES } else { NEAR_FEATURES })
+            features: (0..inputs)
                 .map(|feature| examples.each_ref().map(|one| one.0[feature]))
                 .collect(),
             targets: examples.each_ref().map(|example| example.1),
         });
-        let network = Network::fit(batches.collect(), &[units as usize], (share * STEPS) as usize);
+        let network = Network::fit(batches.collect(), units, (share * STEPS) as usize);
         Self { boundary: polarity(&examples), mix, network: Some(network) }
     }
 }
@@ -111,10 +110,7 @@ fn pick(band: &Band, kinds: &Array2<u8>, rates: [f32; 3], effort: Effort) -> Vec
                 owed[kind] += rates[kind] * skip as f32;
                 while owed[kind] >= 1.0 {
                     owed[kind] -= 1.0;
-                    examples.push((
-                        features.each_ref().map(|lanes| lanes[lane]),
-                        [1.0, HALF, 0.0][kind],
-                    ));
+                    examples.push((features.each_ref().map(|lanes| lanes[lane]), TARGETS[kind]));
                 }
             }
         }
@@ -155,7 +151,7 @@ fn line_color(image: &Image, exposure: &Exposure, kinds: &Array2<u8>) -> [f32; 3
 
 /// How much of the image's detail is bright lines, or below 0 dark ones. Steps and blobs add nothing.
 fn lean(image: &Image, exposure: &Exposure) -> f32 {
-    let sums = in_bands(image, exposure, GREY, |band| vec![line_energy(band)]);
+    let sums = filtered(image, exposure, GREY, |band| vec![line_energy(band)]);
     let [lines, slopes] = [0, 1].map(|i| sums.iter().map(|sums| sums[i]).sum::<f64>());
     (lines / slopes.max(1e-12)) as f32
 }

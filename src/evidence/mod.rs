@@ -3,6 +3,7 @@
 //! An [`Exposure`] normalizes an image. A [`Detector`] turns it into a [`Strength`] map, which
 //! [`fragments`] cuts into pieces and from two of which [`Motion`] is estimated.
 
+mod bands;
 mod detector;
 mod distance;
 mod exposure;

@@ -17,32 +17,30 @@ pub struct Batch {
     pub targets: Lanes,
 }
 
-/// Rectified layers, then one output.
+/// One rectified layer, then one output.
 #[derive(Clone, Debug)]
 pub struct Network {
-    /// The units of each layer, inputs first.
-    sizes: Vec<usize>,
-    /// For each unit in turn: its weights, then its bias.
+    inputs: usize,
+    hidden: usize,
+    /// For each hidden unit and then for the output: its weights, then its bias.
     parameters: Vec<f32>,
 }
 
 impl Network {
     /// Minimizes cross-entropy by Adam, on one batch after another.
-    pub fn fit(mut batches: Vec<Batch>, hidden: &[usize], steps: usize) -> Self {
+    pub fn fit(mut batches: Vec<Batch>, hidden: usize, steps: usize) -> Self {
         let inputs = batches[0].features.len();
         let scales = standardize(&mut batches);
-        let sizes = [&[inputs], hidden, &[1]].concat();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut parameters = Vec::new();
-        for layer in sizes.windows(2) {
-            let reach = (3.0 / layer[0] as f32).sqrt();
-            let count = (layer[0] + 1) * layer[1];
-            parameters.extend((0..count).map(|_| random.random_range(-reach..reach)));
+        for (from, to) in [(inputs, hidden), (hidden, 1)] {
+            let reach = (3.0 / from as f32).sqrt();
+            parameters.extend((0..(from + 1) * to).map(|_| random.random_range(-reach..reach)));
         }
-        let mut network = Self { sizes, parameters };
+        let mut network = Self { inputs, hidden, parameters };
         descend(&mut network, &batches, steps);
         // Folding the scales into the first layer lets it take raw features.
-        for unit in network.parameters.chunks_mut(inputs + 1).take(network.sizes[1]) {
+        for unit in network.parameters.chunks_mut(inputs + 1).take(hidden) {
             for (i, (mean, scale)) in scales.iter().enumerate() {
                 unit[i] *= scale;
                 unit[inputs] -= unit[i] * mean;
@@ -52,78 +50,61 @@ impl Network {
     }
 
     pub fn inputs(&self) -> usize {
-        self.sizes[0]
+        self.inputs
     }
 
-    /// Room for every unit's activity. The features go at its start.
+    /// Room for the features, and after them the hidden units' activity.
     pub fn workspace(&self) -> Vec<Lanes> {
-        vec![[0.0; LANES]; self.sizes.iter().sum()]
+        vec![[0.0; LANES]; self.inputs + self.hidden]
     }
 
     /// The probabilities for the features at the start of `units`.
     #[inline(always)]
     pub fn predict(&self, units: &mut [Lanes]) -> Lanes {
-        let (mut start, mut parameters) = (0, &self.parameters[..]);
-        for (depth, layer) in self.sizes.windows(2).enumerate() {
-            let floor = if depth + 2 == self.sizes.len() { f32::MIN } else { 0.0 };
-            let (inputs, outputs) = units[start..].split_at_mut(layer[0]);
-            for output in &mut outputs[..layer[1]] {
-                let mut sum = [parameters[layer[0]]; LANES];
-                for (input, &weight) in inputs.iter().zip(parameters) {
-                    add_scaled(&mut sum, input, weight);
-                }
-                *output = each_lane(|i| if sum[i] > floor { sum[i] } else { floor });
-                parameters = &parameters[layer[0] + 1..];
-            }
-            start += layer[0];
+        let (features, hidden) = units.split_at_mut(self.inputs);
+        let (first, last) = self.parameters.split_at((self.inputs + 1) * self.hidden);
+        for (unit, weights) in hidden.iter_mut().zip(first.chunks_exact(self.inputs + 1)) {
+            let sum = weighted(features, weights);
+            *unit = each_lane(|i| if sum[i] > 0.0 { sum[i] } else { 0.0 });
         }
-        each_lane(|i| logistic(units[start][i]))
+        let sum = weighted(hidden, last);
+        each_lane(|i| logistic(sum[i]))
     }
 
-    /// Backpropagates from the error at the end of `errors`.
+    /// Backpropagates the output's `error`.
     #[inline(always)]
-    fn gradient(&self, units: &[Lanes], errors: &mut [Lanes], gradient: &mut [f32]) {
-        let (mut end, mut parameters_end) = (units.len(), self.parameters.len());
-        for layer in self.sizes.windows(2).rev() {
-            let (first_output, first_input) = (end - layer[1], end - layer[1] - layer[0]);
-            let inputs = &units[first_input..first_output];
-            let (input_errors, output_errors) = errors[first_input..end].split_at_mut(layer[0]);
-            let first = parameters_end - (layer[0] + 1) * layer[1];
-            let slopes = gradient[first..].chunks_mut(layer[0] + 1);
-            for (error, slopes) in output_errors.iter().zip(slopes) {
-                for (input, slope) in inputs.iter().chain([&[1.0; LANES]]).zip(slopes) {
-                    *slope = dot(input, error);
-                }
+    fn gradient(&self, units: &[Lanes], error: &Lanes, gradient: &mut [f32]) {
+        #[inline(always)]
+        fn slopes(inputs: &[Lanes], error: &Lanes, out: &mut [f32]) {
+            for (input, slope) in inputs.iter().chain([&[1.0; LANES]]).zip(out) {
+                *slope = dot(input, error);
             }
-            if first_input > 0 {
-                for (j, (input, input_error)) in inputs.iter().zip(input_errors).enumerate() {
-                    let mut sum = [0.0; LANES];
-                    for (k, error) in output_errors.iter().enumerate() {
-                        add_scaled(
-                            &mut sum,
-                            error,
-                            self.parameters[first + k * (layer[0] + 1) + j],
-                        );
-                    }
-                    *input_error = each_lane(|i| if input[i] > 0.0 { sum[i] } else { 0.0 });
-                }
-            }
-            (end, parameters_end) = (first_output, first);
+        }
+        let ((features, hidden), split) =
+            (units.split_at(self.inputs), (self.inputs + 1) * self.hidden);
+        let (first, last) = gradient.split_at_mut(split);
+        slopes(hidden, error, last);
+        let outs = first.chunks_mut(self.inputs + 1).zip(&self.parameters[split..]);
+        for (unit, (out, weight)) in hidden.iter().zip(outs) {
+            slopes(
+                features,
+                &each_lane(|i| if unit[i] > 0.0 { weight * error[i] } else { 0.0 }),
+                out,
+            );
         }
     }
 }
 
 #[multiversion(targets("x86_64+avx2"))]
 fn descend(network: &mut Network, batches: &[Batch], steps: usize) {
-    let (mut units, mut errors) = (network.workspace(), network.workspace());
+    let mut units = network.workspace();
     let count = network.parameters.len();
     let (mut gradient, mut means, mut squares) =
         (vec![0.0; count], vec![0.0f32; count], vec![1.0f32; count]);
     for (step, batch) in batches.iter().cycle().take(steps).enumerate() {
         units[..batch.features.len()].copy_from_slice(&batch.features);
         let predicted = network.predict(&mut units);
-        errors[units.len() - 1] = each_lane(|i| predicted[i] - batch.targets[i]);
-        network.gradient(&units, &mut errors, &mut gradient);
+        network.gradient(&units, &each_lane(|i| predicted[i] - batch.targets[i]), &mut gradient);
         let rate = LEARNING_RATE * (1.0 - step as f32 / steps as f32);
         let moments = means.iter_mut().zip(&mut squares);
         for ((parameter, slope), (mean, square)) in
@@ -156,11 +137,16 @@ fn standardize(batches: &mut [Batch]) -> Vec<(f32, f32)> {
     (0..features).map(rescale).collect()
 }
 
+/// The last of the weights is the bias.
 #[inline(always)]
-fn add_scaled(sum: &mut Lanes, input: &Lanes, weight: f32) {
-    for (sum, input) in sum.iter_mut().zip(input) {
-        *sum += weight * input;
+fn weighted(inputs: &[Lanes], weights: &[f32]) -> Lanes {
+    let mut sum = [weights[inputs.len()]; LANES];
+    for (input, &weight) in inputs.iter().zip(weights) {
+        for (sum, input) in sum.iter_mut().zip(input) {
+            *sum += weight * input;
+        }
     }
+    sum
 }
 
 #[inline(always)]
@@ -177,7 +163,7 @@ fn dot(a: &Lanes, b: &Lanes) -> f32 {
 
 /// 1 / (1 + e^-x), with the exponential as (1 - x/64)^64, which vectorizes.
 #[inline(always)]
-pub fn logistic(x: f32) -> f32 {
+fn logistic(x: f32) -> f32 {
     let mut power = 1.0 - x.clamp(-16.0, 16.0) / 64.0;
     for _ in 0..6 {
         power *= power;

@@ -32,7 +32,7 @@ pub fn parallax(before: &Image, after: &Image) -> Option<RangeInclusive<isize>> 
     let places: Vec<_> = sample_points((height - PATCH[1] - 4, width - PATCH[0])).collect();
     let (mut moves, mut tried) = (Vec::new(), 0.0);
     // A stride that is odd and about 0.38 of the list visits the whole image in a few steps.
-    for index in (0..PATCHES).map(|i| i * (places.len() * 38 / 100 | 1) % places.len()) {
+    for index in (0..PATCHES).map(|i| i * ((places.len() * 38 / 100) | 1) % places.len()) {
         let (y, x) = (places[index].0 + 2, places[index].1);
         let patch = before.slice(s![y..y + PATCH[1], x..x + PATCH[0]]);
         let left = x.saturating_sub(reach);

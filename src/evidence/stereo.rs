@@ -11,13 +11,11 @@ use super::Exposure;
 use crate::{Image, LabelMap};
 
 /// The cost of a change in disparity: of one pixel, of more within a label, and of more between labels.
-const SMALL_CHANGE: f32 = 20.0;
-const JUMP: f32 = 120.0;
-const JUMP_AT_BOUNDARY: f32 = 20.0;
-/// A match costs this much for each census bit that differs, plus the color difference up to a limit.
-const BIT: f32 = 1.0;
-const COLOR: f32 = 1.0;
-const WORST_COLOR: f32 = 30.0;
+const SMALL_CHANGE: u16 = 20;
+const JUMP: u16 = 120;
+const JUMP_AT_BOUNDARY: u16 = 20;
+/// A match costs 1 for each census bit that differs, plus the color difference up to this.
+const WORST_COLOR: u16 = 30;
 /// The cost of matching a pixel outside the second view.
 const UNSEEN: u16 = 25;
 /// Colors are in steps of this share of the image's contrast.
@@ -75,7 +73,7 @@ pub fn disparities(
         match_row(&first, &second, y, least, &mut costs);
         sums.fill(0);
         let jump = |x: usize, other: [usize; 2]| {
-            (if labels[[y, x]] == labels[other] { JUMP } else { JUMP_AT_BOUNDARY }) as u16
+            if labels[[y, x]] == labels[other] { JUMP } else { JUMP_AT_BOUNDARY }
         };
         let at = |x: usize| x * count..(x + 1) * count;
         for (slant, (above, below)) in above.iter().zip(&mut below).enumerate() {
@@ -115,7 +113,7 @@ fn match_row(first: &Codes, second: &Codes, y: usize, least: isize, costs: &mut 
     let [colors, other_colors] = [first, second].map(|codes| {
         codes.colors.each_ref().map(|plane| plane.row(y).to_slice().expect("standard layout"))
     });
-    let (bit, color, worst) = (BIT as u16, COLOR as u16, WORST_COLOR as u16);
+
     costs.fill(UNSEEN);
     for (x, costs) in costs.chunks_mut(count).enumerate() {
         let start = x as isize + least;
@@ -128,8 +126,7 @@ fn match_row(first: &Codes, second: &Codes, y: usize, least: isize, costs: &mut 
             let difference = colors[0][x].abs_diff(*red)
                 + colors[1][x].abs_diff(*green)
                 + colors[2][x].abs_diff(*blue);
-            *cost =
-                bit * (census[x] ^ bits).count_ones() as u16 + (color * difference / 3).min(worst);
+            *cost = (census[x] ^ bits).count_ones() as u16 + (difference / 3).min(WORST_COLOR);
         }
     }
 }
@@ -137,13 +134,12 @@ fn match_row(first: &Codes, second: &Codes, y: usize, least: isize, costs: &mut 
 /// Extends the cheapest paths that end at the last pixel to the next, and adds them to its sums.
 #[multiversion(targets("x86_64+avx2"))]
 fn extend(last: &[u16], costs: &[u16], jump: u16, next: &mut [u16], sums: &mut [u16]) {
-    let (least, count, small) =
-        (last.iter().copied().min().unwrap_or(0), last.len(), SMALL_CHANGE as u16);
+    let (least, count) = (last.iter().copied().min().unwrap_or(0), last.len());
     let cap = least + jump;
     (next[0], next[count - 1]) = (last[0].min(cap), last[count - 1].min(cap));
     for (next, three) in next[1..].iter_mut().zip(last.array_windows()) {
         let &[lower, same, higher] = three;
-        *next = same.min(lower.min(higher) + small).min(cap);
+        *next = same.min(lower.min(higher) + SMALL_CHANGE).min(cap);
     }
     for ((next, cost), sum) in next.iter_mut().zip(costs).zip(sums) {
         *next = *next - least + cost;

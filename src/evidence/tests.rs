@@ -1,8 +1,10 @@
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use proptest::prelude::*;
 use rand::RngExt;
 
 use super::*;
+use crate::Image;
+use crate::partition::Runs;
 use crate::testing::scenes::{grains, random};
 use crate::testing::{naive, seeded};
 
@@ -43,6 +45,21 @@ proptest! {
         let shapes = naive::topology(&map.to_array()).shapes;
         prop_assert!(shapes.keys().copied().eq(0..count as u32));
         prop_assert!(shapes.values().all(|shape| shape[0] == 1));
+    }
+}
+
+#[test]
+fn bands_leave_no_seam() {
+    let (image, labels) = grains(1, 1);
+    let tall = Array2::from_shape_fn((1440, 224), |(y, x)| image[0].plane(0)[(y % 160, x)]);
+    let (tall, exposure) = (Image::grey(tall), Exposure::of(&image[0]));
+    let detector =
+        Detector::learn(&image[0], &exposure, &Runs::new(labels[0].view()), Effort::Full);
+    let strength = detector.strength(&tall, &exposure);
+    let lines = outline(&fragments(&strength, &[(&strength, 0.5)]).0);
+    // The first seam is at row 480, and the image repeats every 160.
+    for map in [strength, lines] {
+        assert_eq!(map.slice(s![400..560, ..]), map.slice(s![240..400, ..]));
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::events::{self, Census, Side};
 use super::model::Model;
+use super::quality::appraise;
 use super::reconcile::{Half, reconcile};
 use super::step::Ids;
 use super::view::View;
@@ -228,7 +229,7 @@ fn finish_template<S: Stack>(
     let Some(slice) = anchor.slice.filter(|&slice| !job.stack.is_stored(slice)) else {
         return Ok(());
     };
-    let (report, labels) = view.report(slice, &anchor.labels);
+    let (report, labels) = appraise(slice, &anchor.labels, view.strength(), view.flag);
     let report = SliceReport { template: true, renumbered, next_id: ids.next, ..report };
     let strength = view.strength().clone();
     job.stack.finish(Finished { labels, report, events, strength, origin: None })

@@ -18,7 +18,7 @@ pub struct SliceReport {
     pub shift: [f32; 2],
     /// The width of the band that was searched, in pixels.
     pub max_shift: u32,
-    /// The energy before the first sweep and after each one.
+    /// The energy before the first sweep and after each one. Empty unless the topology was kept.
     pub energy: Vec<f64>,
     /// From 0 to 1: how well the boundaries and the image agree.
     pub quality: f32,

@@ -22,6 +22,7 @@ pub struct Settings {
     pub topology: Topology,
     pub boundary: Boundary,
     /// How far a boundary may move from its predicted place, in pixels: the paper's d.
+    /// With adaptive topology, one that moves further only needs more evidence.
     /// `None` chooses it from the data. From 1 to [`Settings::MAX_SHIFT_LIMIT`].
     pub max_shift: Option<u32>,
 }

@@ -13,12 +13,13 @@ use crate::{Cancel, Canceled, Label};
 /// The weights of the predicted boundaries and of the next slice's in the watershed's relief. They
 /// place a fragment's edge where the image has a gap.
 const GUIDE: f32 = 0.15;
-const HINT: f32 = 0.4;
+const HINT: f32 = 0.35;
 /// Matching leaves specks smaller than this along boundaries.
-const SPECK: f32 = 12.0;
+const SPECK: u32 = 12;
 /// A region is old once this share of the slice's regions have been born after it.
 const TURNOVER: f32 = 0.3;
 
+/// The age of an old newborn, beside 1 for a region of the template.
 const ELDEST: f32 = 0.5;
 
 /// The slice to label and the next one, each with how it moved from the slice before it.
@@ -94,13 +95,14 @@ pub fn step(
     };
     *kept = None;
     if motion.is_stereo() {
-        let labels = motion.carry(before).without_specks(SPECK as u32);
-        return Ok(Stepped { predicted: Some(motion.carry(before)), labels, fit: Fit::default() });
+        let predicted = motion.carry(before);
+        let labels = predicted.without_specks(SPECK);
+        return Ok(Stepped { predicted: Some(predicted), labels, fit: Fit::default() });
     }
     let frame = Frame::of(before);
     let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
     let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
-    let (mut labels, fit) = relabel(&predicted, around, judge, settings.max_shift, ids);
+    let (mut labels, fit) = relabel(&predicted, around, judge, settings.max_shift, ids, cancel)?;
     if let Some(frame) = frame {
         labels = frame.around(&labels, before);
     }
@@ -113,7 +115,8 @@ fn relabel(
     judge: &Judge,
     max_shift: Option<u32>,
     ids: &mut Ids,
-) -> (Runs, Fit) {
+    cancel: &Cancel,
+) -> Result<(Runs, Fit), Canceled> {
     let Surroundings { view, ahead, .. } = around;
     let drawn = outline(predicted);
     let ahead = ahead.filter(|(next, _)| !next.is_unreliable);
@@ -128,10 +131,13 @@ fn relabel(
             (reach.width as u32, advice, Segmentation::of_pieces(predicted))
         },
     );
+    cancel.check()?;
     let fragments = Segmentation { regions, count };
     let ages: Vec<f32> = labels.iter().map(|&label| ids.age(label, labels.len())).collect();
     let mut graph = Graph::new(&fragments, view.evidence(), &predicted, Some(&advice.map));
+    cancel.check()?;
     judge.agglomerate(&mut graph, &advice, &ages);
+    cancel.check()?;
 
     let segments = graph.segmentation(&fragments);
     let found = identify(&graph, &segments, &predicted, (&labels, &ages));
@@ -139,5 +145,5 @@ fn relabel(
     let labels = segments.regions.map(|segment| {
         found[segment as usize].unwrap_or_else(|| labels[graph.best_overlap(segment).0 as usize])
     });
-    (labels, Fit { max_shift: width, energy: Vec::new() })
+    Ok((labels, Fit { max_shift: width, energy: Vec::new() }))
 }

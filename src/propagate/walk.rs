@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::events::{self, Census, Side};
 use super::model::Model;
+use super::quality::appraise;
 use super::step::{Front, Ids, Stepped, Surroundings, step};
 use super::view::View;
-use super::{Finished, Origin, Settings, SliceReport, Stack};
-use crate::evidence::{Motion, Pyramid, outline, parallax};
+use super::{Finished, Flag, Origin, Settings, SliceReport, Stack};
+use crate::evidence::{Motion, Pyramid, Strength, outline, parallax};
 use crate::partition::Runs;
 use crate::{Cancel, Image, Label};
 
@@ -56,7 +57,8 @@ struct Ready {
 
 struct Labeled {
     slice: usize,
-    view: View,
+    strength: Strength,
+    flag: Option<Flag>,
     motion: Motion,
     stepped: Stepped,
     next_id: u64,
@@ -120,7 +122,8 @@ impl<S: Stack> Job<'_, S> {
             labeled.extend(ready.drain(..now).zip(steps?).map(
                 |(ready, (stepped, motion, next_id))| Labeled {
                     slice: ready.slice,
-                    view: ready.view,
+                    flag: ready.view.flag,
+                    strength: ready.view.pyramid.into_strength(),
                     motion,
                     stepped,
                     next_id,
@@ -140,14 +143,14 @@ impl<S: Stack> Job<'_, S> {
         output: Output<'_>,
     ) -> Last {
         let labels = output.renamed(labels);
-        Last { slice, census: self.census(&labels, view), labels }
+        Last { slice, census: self.census(&labels, view.map(View::strength)), labels }
     }
 
     /// Empty where the topology is kept, since only events need it.
-    fn census(&self, labels: &Runs, view: Option<&View>) -> Census {
-        match view {
+    fn census(&self, labels: &Runs, strength: Option<&Strength>) -> Census {
+        match strength {
             _ if self.model.judge.is_none() => Census::default(),
-            Some(view) => Census::of(labels, view.strength()),
+            Some(strength) => Census::of(labels, strength),
             None => Census::of(labels, &outline(labels)),
         }
     }
@@ -207,15 +210,15 @@ impl<S: Stack> Job<'_, S> {
     }
 
     fn store(&self, labeled: Labeled, last: &mut Last, output: Output<'_>) -> Result<(), S::Error> {
-        let Labeled { slice, view, motion, stepped, next_id } = labeled;
+        let Labeled { slice, strength, flag, motion, stepped, next_id } = labeled;
         let next_id = match output {
             Output::Discard => return Ok(()),
             Output::Keep => next_id,
             Output::Rename(_, next_id) => next_id,
         };
         let labels = output.renamed(&stepped.labels);
-        let (report, map) = view.report(slice, &labels);
-        let census = self.census(&labels, Some(&view));
+        let (report, map) = appraise(slice, &labels, &strength, flag);
+        let census = self.census(&labels, Some(&strength));
         let is_backward = last.slice.is_some_and(|last| last > slice);
         let mut events = stepped.predicted.map_or(Vec::new(), |predicted| {
             let before = Side { census: &last.census, aligned: &output.renamed(&predicted) };
@@ -238,7 +241,7 @@ impl<S: Stack> Job<'_, S> {
         if self.stack.is_stored(slice) {
             return Ok(());
         }
-        let strength = view.pyramid.into_strength();
+
         let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
         self.stack.finish(Finished { labels: map, report, events, strength, origin })
     }

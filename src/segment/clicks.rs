@@ -10,7 +10,7 @@ use crate::evidence::{Boundary, Detector, Effort, Exposure, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::propagate::cut::{Band, cut};
 use crate::propagate::relabel::{Graph, Judge, Segmentation};
-use crate::propagate::{Finished, SliceReport, View};
+use crate::propagate::{Finished, SliceReport, View, appraise};
 use crate::{Cancel, Canceled, Image, LabelMap};
 
 /// How often the look of a boundary is learned again from the segmentation that the last look gave.
@@ -109,7 +109,7 @@ pub fn segment(
         band.pin(points.iter().map(|point| partition.pixel(point.x as usize, point.y as usize)));
         energy = cut(&mut partition, &band, cancel)?;
     }
-    let (report, labels) = view.report(0, &partition.label_runs());
+    let (report, labels) = appraise(0, &partition.label_runs(), view.strength(), None);
     let next_id = partition.region_labels().iter().max().map_or(0, |&id| u64::from(id) + 1);
     let report = SliceReport { max_shift: width, energy, next_id, ..report };
     let strength = view.pyramid.into_strength();

@@ -11,7 +11,7 @@ use crate::evidence::{Strength, outline};
 use crate::partition::Runs;
 
 /// A boundary limits a click's depth only where the image shows it this strongly.
-const SHOWN: f32 = 128.0;
+const SHOWN: u8 = 128;
 /// Added to every depth, in pixels.
 const SHALLOWEST: f32 = 0.5;
 /// A click claims pixels up to this many times its depth away. Others go to the nearest click.
@@ -29,7 +29,7 @@ pub fn territories(points: &[Point], labels: &Runs, strength: &Strength) -> Runs
     for (index, point) in (0..).zip(points) {
         let (x, y) = (point.x as usize, point.y as usize);
         let to_next_click = 2.0 * distance_to(&halfway, 1, [x, y], f32::MAX);
-        let depth = distance_to(&shown, SHOWN as u8, [x, y], to_next_click) + SHALLOWEST;
+        let depth = distance_to(&shown, SHOWN, [x, y], to_next_click) + SHALLOWEST;
         let [columns, rows] = square([x, y], (FARTHEST * depth) as usize, labels.dim());
         let window = s![rows.clone(), columns.clone()];
         Zip::indexed(nearest.slice_mut(window)).and(owners.slice_mut(window)).for_each(

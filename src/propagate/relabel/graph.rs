@@ -8,13 +8,14 @@ use crate::evidence::{Exposure, Strength};
 use crate::partition::Runs;
 use crate::{Image, Label};
 
-/// The log-odds of a boundary below which each round joins. The sure joins come first, so that the
-/// doubtful ones are judged on whole boundaries. Then the bar is 0 until nothing is left below it.
-const BAR: f32 = 4.0;
+/// Each round joins what is below a bar, in log-odds. It starts this far above the weakest boundary
+/// and rises to 0, so that the sure joins come first and the doubtful are judged on whole boundaries.
+const BAR: f32 = 2.0;
 const RISE: f32 = 1.0;
 /// No verdict is as sure as this.
 const SUREST: f32 = 20.0;
 const MOST_ROUNDS: usize = 40;
+const SPECK: u32 = 24;
 
 /// The number of values that [`Graph::features`] gives.
 pub const FEATURES: usize = 11;
@@ -117,6 +118,11 @@ impl Graph {
         self.other_areas[region as usize] as f32
     }
 
+    /// The number of regions of the other map that are more than specks.
+    pub fn other_regions(&self) -> usize {
+        self.other_areas.iter().filter(|&&area| area > SPECK).count()
+    }
+
     /// The map of nodes, from that of the fragments.
     pub fn segmentation(&self, fragments: &Segmentation) -> Segmentation {
         let regions = fragments.regions.map(|fragment| self.owners[fragment as usize]);
@@ -136,7 +142,7 @@ impl Graph {
 
     /// The share of one side's outline that a boundary makes up: 1 around an island.
     #[inline]
-    pub fn enclosure(&self, edge: &Edge) -> f32 {
+    fn enclosure(&self, edge: &Edge) -> f32 {
         let [a, b] = self.ends(edge);
         edge.length() / a.perimeter.min(b.perimeter)
     }

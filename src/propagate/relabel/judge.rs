@@ -15,29 +15,40 @@ const MOST_EXAMPLES: usize = 4000;
 /// A scratch can look as good as any boundary, and a boundary can be invisible, so the image alone
 /// never says more than this for one or against one.
 const BEST_LOOK: f32 = 4.0;
-const WORST_LOOK: f32 = 6.0;
+const WORST_LOOK: f32 = 5.0;
 
 const BIAS: f32 = -0.3;
-/// For a boundary where one is predicted, and against it for each step away on a scale of `NEAR` times `max_shift`.
+/// Against a boundary that turns back on itself.
+const WIGGLE: f32 = -6.0;
+/// For a boundary, times the log of how many more regions the template has than the prediction, up to
+/// a limit. A material keeps its grain size, and small errors would otherwise add up over a stack.
+const SCARCE: f32 = 10.0;
+const MOST_SCARCE: f32 = 1.0;
+/// Added to both counts, since a few regions more or less say little where there are only a few.
+const FEW: usize = 50;
+
+/// For a boundary where one is predicted, and against it with the log of the distance from there.
 const PREDICTED: f32 = 1.5;
 const REMOTE: f32 = -1.5;
+/// That distance counts in this share of `max_shift`.
 const NEAR: f32 = 0.6;
 /// For a boundary that shows on the next slice too, or against one that does not.
 const ECHO: f32 = 6.0;
-const MIDDLE: f32 = 0.5;
-/// Against a boundary within one predicted region, the more so  around an island.
-const TOGETHER: f32 = -3.0;
-const ISLAND: f32 = -2.0;
-
+/// Against a boundary within one predicted region, where regions are up to `USUAL_SIZE` pixels across. The
+/// larger they are, the rarer births are beside scratches, and so `COARSE` for each factor of e.
+const TOGETHER: f32 = -2.3;
+const COARSE: f32 = -1.5;
+const USUAL_SIZE: f32 = 40.0;
 /// For a boundary between two predicted regions, the more so if they are large, and if they are old.
 const APART: f32 = 1.0;
-const LARGE_APART: f32 = 2.5;
-const OLD_APART: f32 = 4.0;
+const LARGE_APART: f32 = 2.0;
+const OLD_APART: f32 = 3.5;
+/// Against a boundary whose two sides match a predicted region better as one.
 const BETTER_JOINED: f32 = -1.0;
-const WIGGLE: f32 = -6.0;
-const FLOOR: f32 = 0.3;
-const FULL: f32 = 0.7;
-const BLIND: f32 = 0.0;
+
+/// Other slices are trusted fully when they are this much alike, and never less than `LEAST_TRUST`.
+const ALIKE: f32 = 0.7;
+const LEAST_TRUST: f32 = 0.3;
 
 /// Advice is stored in steps of this many log-odds.
 const ADVICE_STEP: f32 = 0.1;
@@ -48,18 +59,19 @@ pub struct Advice {
     pub map: Array2<i8>,
     /// From 0 to 1: how much alike the slices are.
     trust: f32,
-    blind: f32,
 }
 
 /// A logistic model of what the image says about a boundary.
 #[derive(Clone, Debug)]
 pub struct Judge {
     weights: [f32; FEATURES],
+    /// The number of regions in the template.
+    regions: usize,
 }
 
 impl Default for Judge {
     fn default() -> Self {
-        Self { weights: USUAL }
+        Self { weights: USUAL, regions: 0 }
     }
 }
 
@@ -92,7 +104,7 @@ impl Advice {
         let hit = on as f32 / (255 * count.max(1)) as f32;
         let chance = all as f32 / (255 * outline.nrows().div_ceil(3) * outline.ncols()) as f32;
         let alike = ((hit - chance) / (1.0 - chance).max(0.01)).max(0.0);
-        let trust = (alike / FULL).clamp(FLOOR, 1.0);
+        let trust = (alike / ALIKE).clamp(LEAST_TRUST, 1.0);
 
         let steps = |log_odds: f32| (log_odds / ADVICE_STEP).round().clamp(-63.0, 63.0) as i8;
         let remoteness: [i8; 256] = std::array::from_fn(|squared| {
@@ -105,12 +117,12 @@ impl Advice {
         });
         let mut map = reach.distances.mapv(|squared| remoteness[usize::from(squared).min(255)]);
         if let Some(echo) = echo {
-            let middle = chance + MIDDLE * (hit - chance);
+            let middle = chance.midpoint(hit);
             let echoes: [i8; 256] =
                 std::array::from_fn(|echo| steps(trust * ECHO * (echo as f32 / 255.0 - middle)));
             map.zip_mut_with(echo, |advice, &echo| *advice += echoes[usize::from(echo)]);
         }
-        Self { map, trust, blind: if echo.is_some() { 0.0 } else { BLIND } }
+        Self { map, trust }
     }
 }
 
@@ -132,7 +144,7 @@ impl Judge {
         });
         let step = examples.len().div_ceil(MOST_EXAMPLES).max(1);
         let examples: Vec<_> = examples.into_iter().step_by(step).collect();
-        Self { weights: fit(&examples, USUAL, PRECISION) }
+        Self { weights: fit(&examples, USUAL, PRECISION), regions: graph.other_regions() }
     }
 
     /// The log-odds of a boundary from the image alone.
@@ -146,14 +158,18 @@ impl Judge {
     /// Joins the fragments of a graph whose other map is the prediction. `ages` run from 0 for a
     /// region that has just been born to 1 for one that the user drew, or that has lasted.
     pub fn agglomerate(&self, graph: &mut Graph, advice: &Advice, ages: &[f32]) {
+        let scarcity = ((self.regions + FEW) as f32 / (graph.other_regions() + FEW) as f32).ln();
+        let size = (advice.map.len() as f32 / self.regions.max(1) as f32).sqrt();
+        let born = TOGETHER + COARSE * (size / USUAL_SIZE).ln().clamp(0.0, 0.7);
+        let bias = BIAS + (SCARCE * scarcity).clamp(-MOST_SCARCE, MOST_SCARCE);
         graph.agglomerate(|graph, edge| {
             let relation = graph.relation(edge);
             let [a, b] = relation.regions.map(|region| ages[region as usize]);
-            let born = TOGETHER + ISLAND * (graph.enclosure(edge) - 0.3);
+
             let lasts = APART + LARGE_APART * relation.size + OLD_APART * a.min(b);
             let predicted =
                 relation.together * born + relation.apart * lasts + relation.gain * BETTER_JOINED;
-            let seen = BIAS + advice.blind + self.look(graph, edge) + WIGGLE * edge.wiggle();
+            let seen = bias + self.look(graph, edge) + WIGGLE * edge.wiggle();
             seen + advice.trust * predicted + ADVICE_STEP * edge.means()[2]
         });
     }
