@@ -20,7 +20,6 @@ pub const BACKGROUND: usize = 9;
 pub const REACH: usize = 34;
 
 /// Normalized values are cut off here, so that a hot pixel does not outweigh its surroundings.
-
 const CLIP: f32 = 24.0;
 
 /// Half of a line through a pixel, in each of eight directions.

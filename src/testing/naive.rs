@@ -16,7 +16,8 @@ pub struct Topology {
 pub fn topology(labels: &LabelMap) -> Topology {
     let shape = |label: Label| {
         let mut mask = Array2::from_elem((labels.nrows() + 2, labels.ncols() + 2), false);
-        mask.slice_mut(s![1..-1, 1..-1]).assign(&labels.mapv(|other| other == label));
+        mask.slice_mut(s![1..=labels.nrows(), 1..=labels.ncols()])
+            .assign(&labels.mapv(|other| other == label));
         (label, [pieces(mask.clone(), false), pieces(!mask, true) - 1])
     };
     Topology { adjacent: adjacent(labels), shapes: ids(labels).into_iter().map(shape).collect() }
