@@ -20,27 +20,33 @@ pub struct Model {
 }
 
 impl Model {
-    /// Learns from a template and its own image, of which it also gives the view.
-    pub fn from_template(image: Image, labels: &Runs, settings: Settings) -> (Self, View) {
-        let exposure = Exposure::of(&image);
-        let effort =
-            if settings.topology == Topology::Strict { Effort::Quick } else { Effort::Full };
-        let detector = match settings.boundary {
-            Boundary::Auto => Detector::learn(&image, &exposure, labels, effort),
-            chosen => Detector::plain(chosen, &image, &exposure),
-        };
-        Self::around(detector, image, exposure)
+    /// `good` is the view of a slice that is taken to be good.
+    pub fn new(detector: Detector, judge: Option<Judge>, good: &View) -> Self {
+        Self { detector, judge, exposure: good.exposure.clone(), density: good.density() }
     }
 
     /// Starts from a plain term, for a template whose own image is unseen.
     pub fn from_image(image: Image, boundary: Boundary) -> (Self, View) {
         let exposure = Exposure::of(&image);
-        Self::around(Detector::plain(boundary, &image, &exposure), image, exposure)
+        let detector = Detector::plain(boundary, &image, &exposure);
+        let view = View::new(image, exposure, &detector);
+        (Self::new(detector, None, &view), view)
     }
 
-    fn around(detector: Detector, image: Image, exposure: Exposure) -> (Self, View) {
-        let view = View::new(image, exposure.clone(), &detector);
-        (Self { detector, judge: None, exposure, density: view.density() }, view)
+    /// Learns what a boundary looks like from a template and its own image.
+    pub fn learn_detector(
+        image: &Image,
+        labels: &Runs,
+        settings: Settings,
+    ) -> (Detector, Exposure) {
+        let exposure = Exposure::of(image);
+        let effort =
+            if settings.topology == Topology::Strict { Effort::Quick } else { Effort::Full };
+        let detector = match settings.boundary {
+            Boundary::Auto => Detector::learn(image, &exposure, labels, effort),
+            chosen => Detector::plain(chosen, image, &exposure),
+        };
+        (detector, exposure)
     }
 
     /// Fits a template of an unseen slice to the first image, so that there is something to learn from.
@@ -65,8 +71,7 @@ impl Model {
 
     /// Reads a slice's image, and decides whether it can be trusted.
     pub fn view(&self, image: Image) -> View {
-        let exposure = Exposure::of(&image);
-        self.appraised(View::new(image, exposure, &self.detector))
+        self.appraised(View::of(image, &self.detector))
     }
 
     pub fn appraised(&self, view: View) -> View {

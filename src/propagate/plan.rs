@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::events::{self, Census, Side};
 use super::model::Model;
 use super::quality::appraise;
@@ -128,19 +130,30 @@ fn learn<S: Stack>(
         image = view.image;
     }
     let labels = borrowed.as_ref().unwrap_or(&anchor.labels);
-    let next = slice.checked_sub(1).or((stack.slices() > 1).then_some(1));
-    let ((mut model, view), next) = rayon::join(
-        || Model::from_template(image, labels, settings),
-        || next.map(|slice| stack.image(slice)).transpose(),
+    let is_adaptive = settings.topology == Topology::Adaptive;
+    // While one thread learns, the others start on the slices that the first step needs.
+    let needed = usize::from(is_adaptive) + usize::from(anchor.slice.is_some());
+    let next: Vec<usize> = match slice {
+        0 => (1..stack.slices()).take(needed).collect(),
+        _ => (0..slice).rev().take(needed).collect(),
+    };
+    let ((detector, exposure), next) = rayon::join(
+        || Model::learn_detector(&image, labels, settings),
+        || next.iter().map(|&slice| stack.image(slice)).collect::<Result<Vec<_>, _>>(),
     );
+    let next = next?;
     cancel.check()?;
-    let (view, next) = (model.appraised(view), next?);
-    let (judge, next) = rayon::join(
-        || (settings.topology == Topology::Adaptive).then(|| Model::learn_judge(&view, labels)),
-        || next.map(|image| model.view(image)),
+    let ((view, judge), next) = rayon::join(
+        || {
+            let view = View::new(image, exposure, &detector);
+            let judge = is_adaptive.then(|| Model::learn_judge(&view, labels));
+            (view, judge)
+        },
+        || next.into_par_iter().map(|image| View::of(image, &detector)).collect::<Vec<_>>(),
     );
-    model.judge = judge;
-    Ok((model, [view].into_iter().chain(next).collect()))
+    let model = Model::new(detector, judge, &view);
+    let views = [view].into_iter().chain(next).map(|view| model.appraised(view)).collect();
+    Ok((model, views))
 }
 
 /// Walks all of `route`, from the last slice up to which an earlier run stored everything.

@@ -24,6 +24,11 @@ impl View {
         Self { image, exposure, pyramid, flag: None, is_unreliable: false, nearby: OnceLock::new() }
     }
 
+    pub fn of(image: Image, detector: &Detector) -> Self {
+        let exposure = Exposure::of(&image);
+        Self::new(image, exposure, detector)
+    }
+
     /// How strongly a boundary shows within a few pixels of each pixel.
     pub fn nearby(&self) -> &Strength {
         self.nearby.get_or_init(|| widened(self.strength()))
