@@ -12,6 +12,10 @@ pub struct Pixels {
     pub layout: Layout,
 }
 
+fn brightness(red: f32, green: f32, blue: f32) -> f32 {
+    green + 0.299 * (red - green) + 0.114 * (blue - green)
+}
+
 impl Pixels {
     pub fn grey(values: Array2<f64>) -> Self {
         let layout = Layout::plain(values.dim(), 1, Number::Float(64));
@@ -29,15 +33,16 @@ impl Pixels {
                 self.samples.map(self.layout.samples - 1, |value| value as f32)
             }
             Color::Palette(colors) if colors.iter().any(|color| color[3] != u8::MAX) => {
-                self.looked_up(colors, 3)
+                self.looked_up(colors, |color| color[3])
             }
             _ => return None,
         };
         opacity.iter().any(|&value| value != opacity[[0, 0]]).then_some(opacity)
     }
 
-    fn looked_up(&self, colors: &[[u8; 4]], channel: usize) -> Array2<f32> {
-        self.samples.map(0, |index| colors.get(index as usize).map_or(0.0, |c| c[channel].into()))
+    fn looked_up(&self, colors: &[[u8; 4]], value: impl Fn([f32; 4]) -> f32) -> Array2<f32> {
+        let table: Vec<f32> = colors.iter().map(|color| value(color.map(f32::from))).collect();
+        self.samples.map(0, |index| table.get(index as usize).copied().unwrap_or(0.0))
     }
 
     /// One stored channel. Infinities are missing data, like NaN.
@@ -69,10 +74,12 @@ impl Pixels {
             }
             Color::Rgb => (0..3).map(|channel| self.channel(channel)).collect(),
             Color::Palette(colors) => {
-                let planes = (0..3).map(|channel| self.looked_up(colors, channel)).collect();
                 // Electron microscopes give a few entries of a grey ramp to colored annotations.
                 let greys = colors.iter().filter(|c| c[0] == c[1] && c[1] == c[2]).count();
-                if 10 * greys >= 9 * colors.len() { vec![Self::luma(planes)] } else { planes }
+                if 10 * greys >= 9 * colors.len() {
+                    return vec![self.looked_up(colors, |[r, g, b, _]| brightness(r, g, b))];
+                }
+                (0..3).map(|channel| self.looked_up(colors, |color| color[channel])).collect()
             }
         }
     }
@@ -81,7 +88,7 @@ impl Pixels {
     pub fn luma(mut planes: Vec<Array2<f32>>) -> Array2<f32> {
         if let [red, green, blue] = &mut planes[..] {
             Zip::from(red).and(&*green).and(&*blue).for_each(|red, &green, &blue| {
-                *red = green + 0.299 * (*red - green) + 0.114 * (blue - green);
+                *red = brightness(*red, green, blue);
             });
         }
         planes.swap_remove(0)
