@@ -67,15 +67,17 @@ pub(super) enum Speckle {
 /// The pixels of a slanting line also stand alone, so 0 and maps of two values do not count.
 pub(super) fn speckle(map: &LabelMap) -> Speckle {
     const FAINT: u32 = 16;
-    if map.nrows() < 3 || map.ncols() < 3 {
+    let (height, width) = map.dim();
+    if height < 3 || width < 3 {
         return Speckle::Slight;
     }
+    let inner = |y: usize, x: usize| map.slice(s![y..y + height - 2, x..x + width - 2]);
     let mut specks = 0;
-    Zip::from(map.slice(s![1..-1, 1..-1]))
-        .and(map.slice(s![1..-1, ..-2]))
-        .and(map.slice(s![1..-1, 2..]))
-        .and(map.slice(s![..-2, 1..-1]))
-        .and(map.slice(s![2.., 1..-1]))
+    Zip::from(inner(1, 1))
+        .and(inner(1, 0))
+        .and(inner(1, 2))
+        .and(inner(0, 1))
+        .and(inner(2, 1))
         .for_each(|&id, &left, &right, &up, &down| {
             let is_alone = (id != left) & (id != right) & (id != up) & (id != down);
             specks += u32::from(is_alone & (id != 0) & (id.abs_diff(left) <= FAINT));
