@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use sqlx::any::{AnyArguments, AnyPoolOptions};
-use sqlx::{Any, AnyPool, AssertSqlSafe, Connection, Executor, Row};
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Connection, Executor, Row, SqlSafeStr};
 use tokio::task::JoinSet;
 
 use super::signals::{self, Signals};
@@ -15,6 +16,10 @@ use super::{Location, Result};
 
 pub type Transaction = sqlx::Transaction<'static, Any>;
 pub type Query = sqlx::query::Query<'static, Any, AnyArguments>;
+
+/// Add to the end, and never change one. `sqlx::migrate!` would find them, but its macro crate
+/// compiles SQLite, TLS and both drivers a second time.
+const MIGRATIONS: &[(&str, &str)] = &[("jobs", include_str!("migrations/0001_jobs.sql"))];
 
 /// What a commit must outlive. PostgreSQL syncs every commit.
 #[derive(Clone, Copy)]
@@ -44,7 +49,10 @@ impl Database {
             Some(url) => Self::postgres(url).await.context("cannot connect to --database")?,
             None => Self::sqlite(&location.data_dir, location.is_temporary).await?,
         };
-        sqlx::migrate!("src/store/migrations")
+        let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, sql), version)| {
+            Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+        });
+        Migrator::with_migrations(migrations.collect())
             .run(&database.writer)
             .await
             .context("cannot update the schema; was it written by a newer ringcut?")?;
@@ -60,11 +68,13 @@ impl Database {
         let file = url::Url::from_file_path(std::path::absolute(directory.join("jobs.sqlite"))?)
             .map_err(|()| anyhow::anyhow!("{} is not a usable path", directory.display()))?;
         let url = format!("sqlite://{}?mode=rwc", file.path());
+        // Each connection has a thread. Opened later, it could inherit a long job's low priority.
         let pool = |connections, pragmas: &str| {
             let syncing = if is_temporary { "OFF" } else { "FULL" };
             let pragmas = format!("PRAGMA synchronous = {syncing}; {pragmas}");
             AnyPoolOptions::new()
                 .max_connections(connections)
+                .min_connections(connections)
                 .test_before_acquire(false)
                 .idle_timeout(None)
                 .max_lifetime(None)
