@@ -1,7 +1,8 @@
 //! Starts queued jobs while there are workers and memory for them.
 //!
 //! Each worker has threads of its own, so that one job's tasks never queue behind another's.
-//! One extra worker takes only cheap jobs, cheapest first: a click does not wait for a stack.
+//! One extra worker takes only cheap jobs, cheapest first, and costly ones run at a low priority:
+//! neither a click nor a poll waits for a stack.
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use tokio::task::{Id, JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -33,6 +35,10 @@ pub struct Workers {
     #[arg(long, default_value_t = cores())]
     pub threads: NonZeroUsize,
 
+    /// On Linux, how far long jobs yield the CPU to requests, small jobs and other programs
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(i32).range(0..20))]
+    pub nice: i32,
+
     /// With --database: how long a worker may be silent before its job goes to another
     #[arg(long, default_value = "15s", value_parser = parse_lease)]
     pub lease: Duration,
@@ -45,8 +51,29 @@ pub struct Workers {
 impl Workers {
     /// For a process that runs one job and ends.
     pub fn for_one_job() -> Self {
-        Self { workers: 1, threads: cores(), lease: Duration::ZERO, drain: Duration::ZERO }
+        Self { workers: 1, threads: cores(), nice: 0, lease: Duration::ZERO, drain: Duration::ZERO }
     }
+
+    fn start_threads(
+        &self,
+        name: String,
+        nice: i32,
+    ) -> Result<Arc<ThreadPool>, ThreadPoolBuildError> {
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(self.threads.get())
+            .thread_name(move |thread| format!("{name}.{thread}"))
+            .panic_handler(|_| tracing::error!("a detached task panicked"))
+            .start_handler(move |_| yield_cpu(nice));
+        builder.build().map(Arc::new)
+    }
+}
+
+/// Elsewhere than on Linux, `nice` would slow the whole process and not only this thread.
+fn yield_cpu(nice: i32) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(nice);
+    #[cfg(not(target_os = "linux"))]
+    let _ = nice;
 }
 
 fn cores() -> NonZeroUsize {
@@ -59,7 +86,7 @@ fn parse_lease(text: &str) -> Result<Duration, String> {
 }
 
 struct Worker {
-    threads: Arc<rayon::ThreadPool>,
+    threads: Arc<ThreadPool>,
     only_cheap: bool,
 }
 
@@ -86,12 +113,8 @@ impl Pool {
         janitor::start(service).await?;
         let count = if settings.workers == 0 { 0 } else { settings.workers + 1 };
         let worker = |number: usize| {
-            let threads = rayon::ThreadPoolBuilder::new()
-                .num_threads(settings.threads.get())
-                .thread_name(move |thread| format!("worker-{number}.{thread}"))
-                .panic_handler(|_| tracing::error!("a detached task panicked"))
-                .build()?;
-            Ok(Worker { threads: Arc::new(threads), only_cheap: number == 0 })
+            let threads = settings.start_threads(format!("worker-{number}"), 0)?;
+            Ok(Worker { threads, only_cheap: number == 0 })
         };
         let dispatcher = Dispatcher {
             idle: (0..count).map(worker).collect::<anyhow::Result<_>>()?,
@@ -170,10 +193,13 @@ impl Dispatcher {
     }
 
     fn start(&mut self, worker: Worker, row: JobRow) {
+        // A thread cannot regain its priority, so a costly job gets threads that end with it.
+        let yielding = (row.cost > CHEAP)
+            .then(|| self.settings.start_threads("long-job".into(), self.settings.nice));
         let attempt = Attempt {
             service: self.service.clone(),
             lease: Lease { job: row.id.clone(), attempt: row.attempt, term: self.settings.lease },
-            threads: worker.threads.clone(),
+            threads: yielding.and_then(Result::ok).unwrap_or_else(|| worker.threads.clone()),
             perform: self.perform,
             stop: self.stop.clone(),
             advanced: Arc::default(),

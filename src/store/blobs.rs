@@ -172,7 +172,7 @@ pub fn create(directory: &std::path::Path, id: &str) -> std::io::Result<NamedTem
     tempfile::Builder::new().prefix(id).rand_bytes(0).tempfile_in(directory)
 }
 
-pub async fn blocking<T: Send + 'static>(
+async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> std::io::Result<T> + Send + 'static,
 ) -> Result<T> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)??)

@@ -49,6 +49,7 @@ pub struct JobRow {
     pub total: u64,
     /// Grows whenever the progress or an artifact changes.
     pub revision: i64,
+    pub cost: u64,
     pub memory: u64,
     pub attempt: i64,
     /// How often in a row its worker died before the job had got any further.
@@ -62,7 +63,7 @@ pub struct JobRow {
 }
 
 pub const COLUMNS: &str = "id, status, created_at, started_at, finished_at, done, total, revision,
-    memory, attempt, deaths, webhook, webhook_tries, description, outcome";
+    cost, memory, attempt, deaths, webhook, webhook_tries, description, outcome";
 
 impl JobRow {
     pub(super) fn read(row: &AnyRow) -> Result<Self> {
@@ -79,6 +80,7 @@ impl JobRow {
             done: count("done")?,
             total: count("total")?,
             revision: row.try_get("revision")?,
+            cost: count("cost")?,
             memory: count("memory")?,
             attempt: row.try_get("attempt")?,
             deaths: row.try_get("deaths")?,

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use tempfile::TempPath;
+use tokio::task::JoinHandle;
 
-use super::blobs::{blocking, check_room, create};
+use super::blobs::{check_room, create};
 use super::{Local, Result, Store, new_id};
 
 /// New jobs leave this much more of the disk, for the results of accepted ones.
 const SPARE_FOR_RESULTS: u64 = 32 << 20;
-const WRITE_SIZE: usize = 512 << 10;
+const WRITE_SIZE: usize = 256 << 10;
 
 /// Dropped before its job is stored, it leaves nothing behind.
 pub struct Spool {
@@ -23,6 +24,8 @@ pub struct Spool {
     pending: Vec<Bytes>,
     pending_size: usize,
     written: u64,
+    /// The disk takes one batch while the next arrives.
+    writing: Option<JoinHandle<std::io::Result<()>>>,
     /// Without an S3 store, the file is written where it will stay.
     pub(super) file: Option<(Arc<File>, TempPath)>,
 }
@@ -37,6 +40,7 @@ impl Store {
             pending: Vec::new(),
             pending_size: 0,
             written: 0,
+            writing: None,
             file: None,
         };
         spool.check_room(announced)?;
@@ -63,7 +67,10 @@ impl Spool {
         if self.file.is_none() && self.pending_size <= self.inline_limit {
             return Ok(Local::Memory(self.pending.concat().into()));
         }
-        self.write_pending().await?;
+        if self.pending_size > 0 {
+            self.write_pending().await?;
+        }
+        self.finish_writing().await?;
         Ok(Local::File(self.directory.join(&self.id)))
     }
 
@@ -72,6 +79,7 @@ impl Spool {
     }
 
     async fn write_pending(&mut self) -> Result<()> {
+        self.finish_writing().await?;
         self.check_room(self.pending_size as u64)?;
         let file = match self.file.take() {
             Some(file) => file,
@@ -83,6 +91,13 @@ impl Spool {
         let file = self.file.insert(file).0.clone();
         let chunks = std::mem::take(&mut self.pending);
         self.written += std::mem::take(&mut self.pending_size) as u64;
-        blocking(move || chunks.iter().try_for_each(|chunk| file.as_ref().write_all(chunk))).await
+        let write = move || chunks.iter().try_for_each(|chunk| file.as_ref().write_all(chunk));
+        self.writing = Some(tokio::task::spawn_blocking(write));
+        Ok(())
+    }
+
+    async fn finish_writing(&mut self) -> Result<()> {
+        let Some(writing) = self.writing.take() else { return Ok(()) };
+        Ok(writing.await.map_err(std::io::Error::other)??)
     }
 }

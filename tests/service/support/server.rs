@@ -63,7 +63,8 @@ impl Storage {
     pub fn command(&self, name: &str, flags: &[&str]) -> Command {
         let mut command = ringcut();
         command.arg(name).arg("--data-dir").arg(self.path()).args(&self.flags).args(flags);
-        command.env("RINGCUT_LISTEN", "127.0.0.1:0");
+        // A long job that yielded to every other test could take for ever.
+        command.env("RINGCUT_LISTEN", "127.0.0.1:0").env("RINGCUT_NICE", "0");
         command
     }
 
