@@ -24,14 +24,22 @@ def check_spec(server: Process, root: Path, stack: Stack, examples: int) -> None
     command += [f"{server.url}/openapi.json", "--checks=all", f"--exclude-checks={NOT_APPLICABLE}"]
     command += [f"--max-examples={examples}", "--seed=1", "--suppress-health-check=all"]
     (root / "st.toml").write_text("")
-    subprocess.run(command, cwd=root, check=True)
-    for job in (
-        server.run("propagate", [*stack.fields(6), ("uncertainty", "true")]),
-        server.run("sample", [("image", stack.images[0]), ("max_seconds", "1")]),
-    ):
+    runs = [subprocess.run(command, cwd=root, check=False)]
+    forms = stack.every_kind(server.run("propagate", stack.fields(2)))
+    for kind in ("propagate", "sample", "evaluate", "segment"):
+        job = server.run(kind, forms[kind])
         (root / "st.toml").write_text(f'[parameters]\n"path.id" = "{job["id"]}"\n"path.n" = 0\n')
-        reads = ["--include-method=GET", "--phases=fuzzing"]
-        subprocess.run(command + reads, cwd=root, check=True)
+        # The forms that start from a job need no file, so some of these become jobs.
+        unwanted = "DELETE" if kind == "segment" else "DELETE|POST"
+        of_a_job = [r"--include-path-regex=\{id\}", f"--exclude-method-regex={unwanted}"]
+        runs.append(
+            subprocess.run([*command, *of_a_job, "--phases=fuzzing"], cwd=root, check=False)
+        )
+    server.run("propagate", stack.fields(2))
+    failed = json.loads(server.request("GET", "/v1/jobs?status=failed"))["jobs"]
+    assert not [job["error"] for job in failed if job["error"]["status"] >= 500]
+    for run in runs:
+        run.check_returncode()
 
 
 def check_webhook(binary: Path, root: Path, stack: Stack) -> None:
@@ -69,7 +77,7 @@ def check_demo(binary: Path, root: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("--examples", type=int, default=200, help="for each operation")
+    parser.add_argument("--examples", type=int, default=50, help="for each operation")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)

@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -68,10 +69,18 @@ def main() -> None:
         root = Path(exits.enter_context(tempfile.TemporaryDirectory()))
         stack = Stack(args.binary, root, 160, 120, 100)
         # Most are short. A few are long enough to be killed after saving some slices.
-        lengths = [150 if n % 40 == 1 else chance.randint(2, 16) for n in range(args.jobs)]
-        forms = [stack.fields(length, chance.randrange(100)) for length in lengths]
+        distinct = [
+            [
+                *stack.fields(150 if first % 40 == 1 else chance.randint(2, 16), first),
+                ("topology", chance.choice(["adaptive", "strict"])),
+            ]
+            for first in range(min(args.jobs, 100))
+        ]
         with Process(args.binary, "serve", root / "calm") as calm, ThreadPoolExecutor(2) as pool:
-            expected = list(pool.map(lambda form: calm.digest(calm.run("propagate", form)), forms))
+            digests = list(
+                pool.map(lambda form: calm.digest(calm.run("propagate", form)), distinct)
+            )
+        forms, expected = islice(cycle(distinct), args.jobs), islice(cycle(digests), args.jobs)
 
         def start(command: str, *flags: str) -> Process:
             return exits.enter_context(Process(args.binary, command, root / "data", *flags))

@@ -135,3 +135,17 @@ class Stack:
         images = (there_and_back[n % len(there_and_back)] for n in range(first, first + slices))
         template: list[Field] = [("template", self.truths[first]), ("template_slice", "0")]
         return [*template, ("order", "upload"), *(("images", path) for path in images)]
+
+    def every_kind(self, parent: Job) -> dict[str, list[Field]]:
+        """By route, a job of each kind. `parent` has labels for these slices."""
+        image: Field = ("image", self.images[0])
+        points = [{"x": 5, "y": 5, "label": 1}, {"x": 40, "y": 30, "label": 2}]
+        edits = [{"kind": "add", "x": 20, "y": 20}]
+        return {
+            "stack": [("images", self.images[0])],
+            "propagate": [*self.fields(3), ("uncertainty", "true")],
+            "segment": [image, ("points", json.dumps(points))],
+            f"{parent['id']}/edit": [("slice", "0"), ("edits", json.dumps(edits))],
+            "sample": [image, ("max_seconds", "0.2")],
+            "evaluate": [("job", parent["id"]), ("truth", self.truths[1]), ("truth_slice", "1")],
+        }

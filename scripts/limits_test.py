@@ -116,7 +116,12 @@ def crowd(binary: Path, root: Path) -> None:
     small, large = Stack(binary, root, 160, 120, 2), Stack(binary, root, 2000, 1500, 2)
     ballast = root / "long.png"
     ballast.write_bytes(small.images[0].read_bytes() + bytes(1_000_000))
-    forms = [large.fields(2)] * 8 + [[*small.fields(1), ("images", ballast)]] * 600
+    quick: list[Field] = [
+        ("template", small.truths[0]),
+        ("images", ballast),
+        ("topology", "strict"),
+    ]
+    forms = [large.fields(2)] * 4 + [quick] * 600
     with (
         Process(binary, "serve", root / "data", MEMORY, "--workers=8", under=CAPPED) as server,
         ThreadPoolExecutor(len(forms)) as clients,

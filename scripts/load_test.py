@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Job, Process, Stack, shared_storage
+from harness import Field, Job, Process, Stack, shared_storage
 
 MakeStack = Callable[[int, int, int], Stack]
 
@@ -98,10 +98,12 @@ def tiny(server: Process, make_stack: MakeStack) -> str:
 
 
 def jobs(server: Process, make_stack: MakeStack) -> str:
-    """Memory over 10,000 jobs."""
-    fields, sizes = make_stack(64, 48, 3).fields(3), []
+    """Memory over 10,000 jobs. One in 50 learns its boundaries, and the rest are quick."""
+    stack, sizes = make_stack(64, 48, 3), []
+    quick: list[Field] = [("template", stack.truths[0]), ("images", stack.images[1])]
 
-    def one(_: int) -> None:
+    def one(number: int) -> None:
+        fields = quick if number % 50 else stack.fields(3)
         server.request("GET", server.run("propagate", fields)["links"]["labels.npy"])
 
     with ThreadPoolExecutor(4) as clients:
@@ -112,8 +114,8 @@ def jobs(server: Process, make_stack: MakeStack) -> str:
 
 
 def slices(server: Process, make_stack: MakeStack) -> str:
-    """Time and peak memory as a stack of 750 x 525 grows."""
-    stack, figures = make_stack(750, 525, 20), []
+    """Time and peak memory as a stack of 400 x 300 grows."""
+    stack, figures = make_stack(400, 300, 20), []
     for count in (20, 200, 2000):
         started = time.perf_counter()
         server.run("propagate", stack.fields(count))

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::support::{Grains, Storage, eventually, read_labels};
+use crate::support::{Grains, Storage, eventually, id};
 
 #[cfg(unix)]
 #[test]
@@ -104,24 +104,26 @@ fn a_database_refuses_a_blob_store_that_is_not_its_own() {
     assert!(String::from_utf8_lossy(&refused.stderr).contains("keeps its files elsewhere"));
 }
 
-/// Never change the fixture: add one for each release that changes what is stored.
+/// Never change a fixture: `scripts/make_fixture.py` adds one for a release that stores more.
 #[test]
-fn a_data_directory_from_release_0_1_opens() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/service/fixtures/0.1");
-    let storage = Storage::sqlite();
-    let archive = std::fs::File::open(fixture.join("data-dir.zip")).unwrap();
-    zip::ZipArchive::new(archive).unwrap().extract(storage.path()).unwrap();
-    let server = storage.serve(&[]);
-    let job = |name: &str| {
-        server.get(&format!("/v1/jobs?metadata=name:{name}")).json()["jobs"][0].clone()
-    };
-
-    let finished = server.succeeded(&job("finished"));
-    let expected = read_labels(std::fs::read(fixture.join("labels-2.png")).unwrap());
-    assert_eq!(read_labels(server.result(&finished, "slices/2/labels.png").ok()), expected);
-    for job in [finished, server.succeeded(&job("queued"))] {
-        for link in job["links"].as_object().unwrap().values() {
-            server.get(&link.as_str().unwrap().replace("{n}", "0")).expect(200);
+fn the_data_directory_of_every_release_opens() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/service/fixtures");
+    for fixture in fixtures.read_dir().unwrap() {
+        let storage = Storage::sqlite();
+        let archive = std::fs::File::open(fixture.unwrap().path()).unwrap();
+        zip::ZipArchive::new(archive).unwrap().extract(storage.path()).unwrap();
+        let server = storage.serve(&[]);
+        let jobs = server.get("/v1/jobs").json()["jobs"].as_array().unwrap().clone();
+        for job in jobs.iter().map(|job| server.succeeded(job)) {
+            for link in job["links"].as_object().unwrap().values() {
+                server.get(&link.as_str().unwrap().replace("{n}", "0")).expect(200);
+            }
+        }
+        // These were stored, so they hold whatever the engines would find today.
+        for expected in storage.path().join("expected").read_dir().unwrap().map(Result::unwrap) {
+            let job = jobs.iter().find(|job| expected.file_name() == id(job)).unwrap();
+            let array = if job["kind"] == "sample" { "marginal.npy" } else { "labels.npy" };
+            assert!(server.result(job, array).ok() == std::fs::read(expected.path()).unwrap());
         }
     }
 }
