@@ -37,7 +37,7 @@ pub fn walk(
         if let Some(level_set) = &level_set {
             chain.shift_at_every_scale(level_set);
         }
-        chain.plain_gibbs_sweep();
+        chain.gibbs_sweep();
     }
     Ok(())
 }

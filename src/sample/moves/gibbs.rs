@@ -19,12 +19,7 @@ pub fn accepts(cost: f32, bits: u32) -> bool {
 }
 
 impl Chain<'_> {
-    /// Redraws every pixel in turn.
-    pub fn plain_gibbs_sweep(&mut self) {
-        self.redraw_pixels(0..self.shape.mask().len());
-    }
-
-    /// The same in distribution, but it steps over blocks that lie within one label. Their pixels
+    /// Redraws every pixel in turn, but steps over blocks that lie within one label. Their pixels
     /// seldom flip, so one exponential waiting time stands for all their draws up to the next flip.
     pub fn gibbs_sweep(&mut self) {
         let model = self.shape.model;
