@@ -11,7 +11,8 @@ use super::plane::{LANES, Lanes, each_lane};
 const LEARNING_RATE: f32 = 0.02;
 const WEIGHT_DECAY: f32 = 0.01;
 
-/// [`LANES`] examples: a row for each feature, then the probability that each is a boundary.
+/// [`LANES`] examples: a row for each feature, then the probability that each is a boundary,
+/// or whatever else is to be learned.
 pub struct Batch {
     pub features: Vec<Lanes>,
     pub targets: Lanes,
@@ -27,6 +28,15 @@ pub struct Network {
 }
 
 impl Network {
+    /// From the [`Self::parameters`] of an earlier fit.
+    pub fn new(inputs: usize, hidden: usize, parameters: Vec<f32>) -> Self {
+        Self { inputs, hidden, parameters }
+    }
+
+    pub fn parameters(&self) -> &[f32] {
+        &self.parameters
+    }
+
     /// Minimizes cross-entropy by Adam, on one batch after another.
     pub fn fit(mut batches: Vec<Batch>, hidden: usize, steps: usize) -> Self {
         let inputs = batches[0].features.len();

@@ -9,16 +9,17 @@ use super::{Description, Draft, Kind, Output, Problem, Result, Results, Run, map
 use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::partition::Runs;
 use crate::propagate::Finished;
-use crate::sample::partitions::{self, History, Identities, SegmentUncertainty};
+use crate::sample::partitions::{self, History, Lineages, SegmentUncertainty};
 use crate::store::Artifact;
 
 /// One less the confidence.
 const DOUBT: &str = "doubt";
 const BOUNDARY: &str = "boundary";
 const SEGMENTS: &str = "segments";
+const LINEAGES: &str = "lineages";
 
 /// The names of what [`Assessor::of_slice`] makes. A revision shares them for the slices that it reuses.
-pub(super) const ARTIFACTS: &[&str] = &[DOUBT, BOUNDARY, SEGMENTS];
+pub(super) const ARTIFACTS: &[&str] = &[DOUBT, BOUNDARY, SEGMENTS, LINEAGES];
 
 const BYTES_A_PIXEL: u64 = 64;
 const COST_FACTOR: u64 = 4;
@@ -29,11 +30,11 @@ pub(super) fn budget(draft: &mut Draft) {
     draft.memory += BYTES_A_PIXEL * draft.description.grid.pixels();
 }
 
-/// Assesses slices as they are finished, and hands the doubt about each id from one to the next.
+/// Assesses slices as they are finished, and hands each label's past from one to the next.
 #[derive(Default)]
 pub(super) struct Assessor {
     /// Of this attempt's slices that none has been propagated from yet.
-    latest: Mutex<BTreeMap<usize, Identities>>,
+    latest: Mutex<BTreeMap<usize, Lineages>>,
 }
 
 impl Assessor {
@@ -45,33 +46,30 @@ impl Assessor {
         is_stored: impl Fn(usize) -> bool,
     ) -> Result<Vec<Artifact>> {
         let Finished { labels, report, strength, origin, .. } = finished;
-        let identities = match origin.as_ref().and_then(|origin| origin.slice) {
-            Some(slice) if is_stored(slice) => identities(&run.json::<Vec<_>>(SEGMENTS, slice)?),
+        let lineages = match origin.as_ref().and_then(|origin| origin.slice) {
+            Some(slice) if is_stored(slice) => run.json(LINEAGES, slice)?,
             Some(slice) => self.latest().remove(&slice).unwrap_or_default(),
-            None => Identities::default(),
+            None => Lineages::default(),
         };
         let predicted = origin.as_ref().map(|origin| origin.motion.carry(&origin.labels));
         let history =
-            predicted.as_ref().map(|predicted| History { predicted, identities: &identities });
+            predicted.as_ref().map(|predicted| History { predicted, lineages: &lineages });
         let labels = Runs::new(labels.view());
-        let found = partitions::assess(&labels, strength.view(), history, &run.cancel)?;
+        let found = partitions::assess(&labels, strength, history, &run.cancel)?;
         if !report.template {
-            self.latest().insert(report.slice, self::identities(&found.segments));
+            self.latest().insert(report.slice, found.lineages.clone());
         }
         Ok(vec![
             Artifact::new(DOUBT, report.slice, pack(&(1.0 - found.confidence))?),
             Artifact::new(BOUNDARY, report.slice, pack(&found.boundary)?),
             Artifact::new(SEGMENTS, report.slice, serde_json::to_vec(&found.segments)?),
+            Artifact::new(LINEAGES, report.slice, serde_json::to_vec(&found.lineages)?),
         ])
     }
 
-    fn latest(&self) -> MutexGuard<'_, BTreeMap<usize, Identities>> {
+    fn latest(&self) -> MutexGuard<'_, BTreeMap<usize, Lineages>> {
         self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn identities(segments: &[SegmentUncertainty]) -> Identities {
-    segments.iter().map(|segment| (segment.label, segment.identity)).collect()
 }
 
 /// Keeps each square root in a byte, so that the small chances, which are most, stay apart.
@@ -100,7 +98,7 @@ pub(super) fn outputs() -> Vec<Output> {
     let areas = Output::new(
         "slices/{n}/areas.json",
         "application/json",
-        "With `uncertainty=true`: an interval for each segment's area, and how sure its id is",
+        "With `uncertainty=true`: an interval for each segment's area, and its mean confidence",
         |results, wanted| Ok(results.bytes(SEGMENTS, wanted.n)?.into()),
     )
     .list_of::<SegmentUncertainty>();

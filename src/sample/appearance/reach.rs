@@ -8,8 +8,7 @@ use crate::sample::grid::{Grid, opposite};
 fn distances(grid: &Grid, lengths: &[[f32; 4]], mut distances: Vec<f32>) -> Vec<f32> {
     for _ in 0..3 {
         for pixel in grid.pixels() {
-            for to in 0..4 {
-                let from = grid.neighbor(pixel, opposite(to));
+            for (to, &from) in grid.neighbors(pixel)[opposite(0)..].iter().enumerate() {
                 distances[pixel] = distances[pixel].min(distances[from] + lengths[from][to]);
             }
         }

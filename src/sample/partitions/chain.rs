@@ -61,6 +61,7 @@ impl<'a> Chain<'a> {
 
     /// Offers every pixel of the outline to a neighboring region, in raster order.
     /// `flipped` is told of each pixel that changes, with its old region and its new one.
+    #[inline(always)]
     pub fn sweep(&mut self, mut flipped: impl FnMut(Pixel, Region, Region)) {
         for word in 0..self.outline.len() {
             let mut unvisited = u64::MAX;
@@ -86,7 +87,7 @@ impl<'a> Chain<'a> {
     ///
     /// The offer goes to one of the other regions at its sides, each equally likely. A pixel that
     /// may flip has its own region at a side too, so the way back is just as likely.
-    #[inline]
+    #[inline(always)]
     fn accepted(&mut self, pixel: Pixel, from: Region) -> Option<Region> {
         let around = self.partition.around(pixel);
         let bits_of = |region: Region| Neighborhood::from_fn(|i| around[i] == region).0;
@@ -114,7 +115,7 @@ impl<'a> Chain<'a> {
         accepts(cost, random as u32).then_some(to)
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark(&mut self, pixel: Pixel) {
         let (cells, stride) = (self.partition.cells(), self.partition.stride());
         let own = cells[pixel];

@@ -1,9 +1,10 @@
 //! Parts of a region that a ridge in the image cuts off: segments that may have been missed.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, Zip};
 
-use crate::evidence::{outline, squared_distances};
-use crate::partition::{Partition, Runs};
+use super::clues::flat;
+use crate::evidence::{Strength, squared_distances};
+use crate::partition::Runs;
 use crate::sample::grid::Grid;
 
 /// Strength from which a pixel is no region's core.
@@ -13,39 +14,62 @@ const RIDGE: u8 = 100;
 const REACH: usize = 24;
 
 /// For each pixel, the highest ridge on the lowest way to it from the deepest pixel of its region.
-pub fn barriers(labels: &Runs, strength: ArrayView2<'_, u8>) -> Array2<u8> {
-    let (grid, partition) = (Grid::new(labels.dim()), Partition::from_runs(labels));
-    let cells = partition.cells();
-    let mut marks = outline(labels);
-    marks.zip_mut_with(&strength, |mark, &strength| *mark |= u8::from(strength >= RIDGE));
-    let mut cores = vec![None; partition.region_labels().len()];
-    for (pixel, &depth) in grid.pixels().zip(&squared_distances(&marks, REACH)) {
-        let core = &mut cores[cells[pixel] as usize];
-        *core = (*core).max(Some((depth, pixel)));
-    }
+/// `outline` marks the boundaries of the `count` regions.
+pub fn barriers(
+    regions: &Runs,
+    count: usize,
+    outline: &Array2<u8>,
+    strength: &Strength,
+) -> Array2<u8> {
+    let grid = Grid::new(regions.dim());
+    let marks =
+        Zip::from(outline).and(strength).map_collect(|mark, &at| mark | u8::from(at >= RIDGE));
+    let depths = squared_distances(&marks, REACH);
+    let mut cores = vec![(0, 0); count];
+    regions.for_each(|region, span| {
+        let row = flat(&depths)[span.indices(grid.width)].iter().copied();
+        let deepest = row.zip(grid.index(span.y, span.x.start)..);
+        cores[region as usize] = deepest.fold(cores[region as usize], Ord::max);
+    });
 
+    // Averaged with its neighbors, a ridge has no pinholes and a speck is no ridge.
     let (raw, stride) = (grid.framed(0, |at| strength[at]), grid.stride());
     let sides = |pixel: usize| [pixel - stride, pixel - 1, pixel + 1, pixel + stride];
-    // Averaged with its neighbors, a ridge has no pinholes and a speck is no ridge.
-    let height = |pixel: usize| {
-        sides(pixel).iter().fold(u16::from(raw[pixel]), |sum, &side| sum + u16::from(raw[side])) / 5
-    };
-    let mut barriers = vec![None; grid.size()];
+    let mut heights = grid.framed(0, |(y, x)| {
+        let pixel = grid.index(y, x);
+        (sides(pixel).iter().fold(u16::from(raw[pixel]), |sum, &at| sum + u16::from(raw[at])) / 5)
+            as u8
+    });
+
+    // The flood reaches an outline's pixels and does not go on from them, so it stays in its region.
+    let mut cells =
+        grid.framed(Cell::Reached, |at| if outline[at] > 0 { Cell::Wall } else { Cell::Open });
     let mut waiting: [Vec<usize>; 256] = std::array::from_fn(|_| Vec::new());
-    for (_, core) in cores.into_iter().flatten() {
-        barriers[core] = Some(0);
-        waiting[0].push(core);
+    for (_, core) in cores {
+        if cells[core] == Cell::Open {
+            cells[core] = Cell::Reached;
+            waiting[usize::from(heights[core])].push(core);
+        }
     }
     for level in 0..=u8::MAX {
         while let Some(pixel) = waiting[usize::from(level)].pop() {
             for next in sides(pixel) {
-                if barriers[next].is_none() && cells[next] == cells[pixel] {
-                    let barrier = level.max(height(next) as u8);
-                    barriers[next] = Some(barrier);
-                    waiting[usize::from(barrier)].push(next);
+                let cell = std::mem::replace(&mut cells[next], Cell::Reached);
+                if cell != Cell::Reached {
+                    heights[next] = heights[next].max(level);
+                }
+                if cell == Cell::Open {
+                    waiting[usize::from(heights[next])].push(next);
                 }
             }
         }
     }
-    grid.unframed(|pixel| barriers[pixel].unwrap_or(0))
+    grid.unframed(|pixel| if cells[pixel] == Cell::Open { u8::MAX } else { heights[pixel] })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cell {
+    Open,
+    Wall,
+    Reached,
 }

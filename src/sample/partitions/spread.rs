@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
@@ -62,6 +63,7 @@ impl Spread {
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn count(
     model: &Model,
     number: usize,

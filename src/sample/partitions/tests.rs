@@ -6,8 +6,9 @@ use ndarray::{Array2, array, s};
 use super::chain::{OFF_RIDGE, ON_RIDGE, PULL};
 use super::spread::{Schedule, Spread};
 use super::*;
-use crate::LabelMap;
+use crate::propagate::Topology;
 use crate::sample::tests::oracle::betti;
+use crate::{LabelMap, synth};
 
 /// The pieces and holes of each of three labels, and which of them touch.
 fn topology(labels: &LabelMap) -> impl PartialEq + use<> {
@@ -86,44 +87,77 @@ fn ridges(columns: &[usize]) -> Array2<u8> {
     })
 }
 
-fn assessed(strength: &Array2<u8>, history: Option<History>) -> Uncertainty {
-    assess(&stripes([30, 60]), strength.view(), history, &Cancel::default()).unwrap()
+fn assessed(strength: &Strength, predicted: [usize; 2], lineages: &Lineages) -> Uncertainty {
+    let history = History { predicted: &stripes(predicted), lineages };
+    assess(&stripes([30, 60]), strength, Some(history), &Cancel::default()).unwrap()
 }
 
 #[test]
 fn a_boundary_that_the_image_does_not_show_is_less_sure() {
-    let strength =
-        Array2::from_shape_fn((40, 90), |(_, x)| if x < 45 { ridges(&[30])[(0, x)] } else { 0 });
-    let found = assessed(&strength, None);
-    let doubt =
-        |columns: std::ops::Range<usize>| (1.0 - &found.confidence.slice(s![.., columns])).sum();
-    assert!(doubt(53..58) + doubt(62..67) > doubt(23..28) + doubt(32..37));
-    assert!(found.confidence[(20, 10)] > 0.99 && found.boundary[(20, 10)] == 0.0);
+    let found = assessed(&ridges(&[30]), [30, 60], &Lineages::new());
+    let doubt = |at: usize| (1.0 - &found.confidence.slice(s![.., at - 7..at + 7])).sum();
+    assert!(doubt(60) > doubt(30), "{} against {}", doubt(60), doubt(30));
+    assert!(found.confidence[(20, 10)] > 0.95 && found.boundary[(20, 10)] == 0.0);
     for segment in &found.segments {
         assert_eq!(segment.area, 1200);
-        assert!((segment.interval[0]..=segment.interval[1]).contains(&1200), "{segment:?}");
+        assert!(segment.interval[0] < 1200 && 1200 < segment.interval[1], "{segment:?}");
     }
 }
 
 #[test]
 fn a_part_that_a_ridge_cuts_off_is_in_doubt() {
-    let found = assessed(&ridges(&[8, 30, 60]), None);
-    assert!(found.confidence[(20, 3)] < 0.9 && found.confidence[(20, 19)] > 0.99);
+    let found = assessed(&ridges(&[8, 30, 60]), [30, 60], &Lineages::new());
+    let doubt = |x: usize| 1.0 - found.confidence[(20, x)];
+    assert!(doubt(3) > 2.0 * doubt(19), "{} against {}", doubt(3), doubt(19));
 }
 
 #[test]
 fn doubt_about_an_id_is_passed_on() {
     let strength = ridges(&[30, 60]);
-    let sure = Identities::default();
-    // Label 2 was a sliver, and has taken over most of its neighbor's place.
-    let leap =
-        assessed(&strength, Some(History { predicted: &stripes([57, 60]), identities: &sure }));
-    let identities: Identities =
-        leap.segments.iter().map(|one| (one.label, one.identity)).collect();
-    assert!(identities[&2] < 0.8 && identities[&3] == 1.0, "{identities:?}");
-    let later = assessed(
-        &strength,
-        Some(History { predicted: &stripes([30, 60]), identities: &identities }),
-    );
-    assert!(later.confidence[(20, 45)] < 0.8 && later.confidence[(20, 75)] > 0.98);
+    // Label 2 has left most of its place, and taken over much of its neighbor's.
+    let leap = assessed(&strength, [10, 38], &Lineages::new());
+    let doubt = |lineages| 1.0 - assessed(&strength, [30, 60], lineages).confidence[(20, 45)];
+    let none = Lineages::new();
+    let (after, without) = (doubt(&leap.lineages), doubt(&none));
+    assert!(after > 2.0 * without, "{after} against {without}");
+}
+
+/// Fails when propagation has changed so much that the network needs [`fitting`] again.
+#[test]
+fn doubt_finds_the_mistakes_on_a_stack_that_the_network_was_not_fitted_to() {
+    let settings = synth::Settings { width: 320, height: 240, slices: 6, ..Default::default() };
+    let (mut lineages, mut pixels, mut held) = (Lineages::new(), Vec::new(), Vec::new());
+    for slice in fitting::attempts(&settings, Topology::Adaptive) {
+        let history = History { predicted: &slice.predicted, lineages: &lineages };
+        let found =
+            assess(&slice.labels, &slice.strength, Some(history), &Cancel::default()).unwrap();
+        pixels.extend(found.confidence.into_iter().zip(slice.wrong));
+        for SegmentUncertainty { label, interval: [least, most], .. } in found.segments {
+            let area = slice.truth.iter().filter(|&&right| right == label).count() as u32;
+            held.extend((area > 0).then_some((least..=most).contains(&area)));
+        }
+        lineages = found.lineages;
+    }
+    pixels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut wrong, mut right, mut in_order) = (0.0, 0.0, 0.0);
+    for (_, mistake) in pixels {
+        let mistake = f64::from(mistake);
+        in_order += (1.0 - mistake) * wrong;
+        (wrong, right) = (wrong + mistake, right + 1.0 - mistake);
+    }
+    let auroc = in_order / (wrong * right);
+    let coverage = held.iter().filter(|&&held| held).count() as f64 / held.len() as f64;
+    assert!(auroc > 0.85 && coverage > 0.8, "AUROC {auroc}, coverage {coverage}");
+}
+
+#[test]
+fn a_single_pixel_row_or_label_is_assessed() {
+    for labels in [array![[7]], array![[1, 1, 2]], Array2::from_elem((70, 3), u32::MAX)] {
+        let (strength, labels) = (Array2::zeros(labels.dim()), Runs::new(labels.view()));
+        let history = History { predicted: &labels, lineages: &Lineages::new() };
+        for history in [None, Some(history)] {
+            let found = assess(&labels, &strength, history, &Cancel::default()).unwrap();
+            assert!(found.confidence.iter().all(|sure| (0.0..=1.0).contains(sure)));
+        }
+    }
 }
