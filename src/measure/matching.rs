@@ -42,14 +42,15 @@ impl TopologyDifferences {
             theirs.segments.iter().map(|s| (s.label, shape(s))).collect();
         let common =
             ours.segments.iter().map(|s| s.label).filter(|label| true_shapes.contains_key(label));
-        let overlapping = overlaps.iter().filter(|([a, b], _)| a == b).count();
-        let matched_by = if 2 * overlapping > common.clone().count() {
+        // A segment that is born may get an id that the truth uses somewhere else.
+        let same = overlaps.iter().map(|&(ids, _)| ids).filter(|[a, b]| a == b);
+        let matched_by = if 2 * same.clone().count() > common.count() {
             MatchedBy::Id
         } else {
             MatchedBy::Overlap
         };
 
-        let by_id = common.filter(|_| matched_by == MatchedBy::Id).map(|label| [label; 2]);
+        let by_id = same.filter(|_| matched_by == MatchedBy::Id);
         let (mut partners, mut taken) = (FxHashMap::default(), FxHashSet::default());
         for [own, other] in by_id.chain(overlaps.iter().map(|&(ids, _)| ids)) {
             if !partners.contains_key(&own) && taken.insert(other) {

@@ -146,3 +146,10 @@ fn a_merge_shows_in_every_score_whatever_the_numbering() {
         );
     }
 }
+
+#[test]
+fn equal_ids_far_apart_are_not_partners() {
+    let swapped = grid().mapv(|id| if id == 1 || id == 12 { 13 - id } else { id });
+    let topology = score(&swapped, &grid(), 0.0).topology;
+    assert_eq!((topology.matched_by, topology.total), (MatchedBy::Id, 0));
+}
