@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::territory::territories;
 use super::voronoi::voronoi;
 use super::{Error, check_inside};
-use crate::evidence::{Boundary, Detector, Effort, Exposure, fragments, outline};
+use crate::evidence::{Boundary, Detector, Effort, Exposure, Pyramid, fragments, outline};
 use crate::partition::{Partition, Runs};
 use crate::propagate::cut::{Band, cut};
 use crate::propagate::relabel::{Graph, Judge, Segmentation};
@@ -93,7 +93,12 @@ pub fn segment(
         cancel.check()?;
         if lesson > 0 && settings.boundary == Boundary::Auto {
             detector = Detector::learn(&view.image, &view.exposure, &grown, Effort::Full);
-            view = View::new(view.image, view.exposure, &detector);
+            let mut strength = detector.strength(&view.image, &view.exposure);
+            // Each learned look is a little off in its own way, and two together less so.
+            if lesson > 1 {
+                strength.zip_mut_with(view.strength(), |new, &old| *new = new.midpoint(old));
+            }
+            view.pyramid = Pyramid::new(strength);
         }
         let claimed = cells.is_some().then(|| territories(points, &grown, view.strength()));
         grown = grow(&view, points, claimed.as_ref());
