@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from scripts.harness import Job, Process, Refused
+from scripts.harness import Job, Process, accepted
 
 from .data import Stack
 
@@ -64,18 +64,13 @@ class Server(Process):
         headers: Mapping[str, str] | None = None,
     ) -> bytes:
         self.connection.request(method, path, body, dict(headers or {}))
-        reply = self.connection.getresponse()
-        if reply.status >= 400:
-            raise Refused(reply.status, reply.read())
-        return reply.read()
+        return accepted(self.connection).read()
 
     def fetch(self, job: Job, name: str) -> None:
         """Downloads a result and drops it. With `{n}` in its name, does so for every slice."""
         for n in range(job["slices"] if "{n}" in name else 1):
             self.connection.request("GET", f"/v1/jobs/{job['id']}/{name.format(n=n)}")
-            reply = self.connection.getresponse()
-            if reply.status >= 400:
-                raise Refused(reply.status, reply.read())
+            reply = accepted(self.connection)
             while reply.read(1 << 20):
                 pass
 

@@ -21,6 +21,14 @@ class Refused(Exception):
         self.status, self.body = status, body
 
 
+def accepted(connection: http.client.HTTPConnection) -> http.client.HTTPResponse:
+    """The reply to the last request, unread, unless it is a refusal."""
+    reply = connection.getresponse()
+    if reply.status >= 400:
+        raise Refused(reply.status, reply.read())
+    return reply
+
+
 def shared_storage() -> list[str]:
     """The flags for the back ends that `with-backends` started, or none."""
     if "RINGCUT_TEST_DATABASE" not in os.environ:
@@ -89,13 +97,9 @@ class Process:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=600)
         try:
             connection.request(method, path, body, dict(headers or {}))
-            reply = connection.getresponse()
-            content = reply.read()
+            return accepted(connection).read()
         finally:
             connection.close()
-        if reply.status >= 400:
-            raise Refused(reply.status, content)
-        return content
 
     def submit(self, kind: str, fields: Sequence[Field], **headers: str) -> Job:
         media_type, body = multipart(fields)
