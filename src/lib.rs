@@ -9,22 +9,6 @@
 //! 4. `formats`: bytes to arrays and back (feature `formats`).
 //! 5. `store`, `jobs`, then `api` and `cli`: the service (feature `service`).
 
-mod cancel;
-mod raster;
-#[cfg(test)]
-mod testing;
-
-pub mod evidence;
-pub mod measure;
-pub mod partition;
-pub mod propagate;
-pub mod sample;
-pub mod segment;
-pub mod synth;
-
-#[cfg(feature = "formats")]
-pub mod formats;
-
 #[cfg(feature = "service")]
 pub mod api;
 #[cfg(feature = "service")]
@@ -34,5 +18,6 @@ pub mod jobs;
 #[cfg(feature = "service")]
 pub mod store;
 
-pub use cancel::{Cancel, Canceled};
-pub use raster::{Image, Label, LabelMap};
+pub use ringcut_engine::*;
+#[cfg(feature = "formats")]
+pub use ringcut_formats as formats;

@@ -1,0 +1,5 @@
+//! Places, sizes and ids.
+
+mod geometry;
+
+pub use geometry::{Point, Rect, Size};

@@ -1,0 +1,97 @@
+//! What propagation says about its results.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Boundary, Flag};
+use crate::Label;
+
+/// How one slice was labeled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+pub struct SliceReport {
+    pub slice: usize,
+    /// The slice is a template's own.
+    pub template: bool,
+    /// The number of labels on the slice.
+    pub segments: usize,
+    /// The whole image's motion, `[x, y]` in pixels, from the slice that it was propagated from.
+    pub shift: [f32; 2],
+    /// The width of the band that was searched, in pixels.
+    pub max_shift: u32,
+    /// The energy before the first sweep and after each one. Empty unless the topology was kept.
+    pub energy: Vec<f64>,
+    /// From 0 to 1: how well the boundaries and the image agree.
+    pub quality: f32,
+    /// What was wrong with the image, if anything.
+    pub flag: Option<Flag>,
+    /// The slice had too little to look ahead to, and may change when images are added.
+    pub provisional: bool,
+    /// The ids of this slice's template that were changed to match the slices before it.
+    pub renumbered: Vec<Renumbering>,
+    /// Every id given out up to this slice is below this.
+    pub next_id: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+pub struct Renumbering {
+    pub sent: u32,
+    pub used: u32,
+}
+
+/// A change of topology between slice `slice - 1` and slice `slice`.
+///
+/// To replay it on the adjacency graph: add the labels in `born`, drop those in `died`, add the
+/// pairs in `gained` and drop those in `lost`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+pub struct Event {
+    pub slice: usize,
+    pub kind: EventKind,
+    pub x: u32,
+    pub y: u32,
+    /// The labels that take part. For a split the parent is first, for a merge the survivor.
+    #[cfg_attr(feature = "interface", schema(value_type = Vec<u32>))]
+    pub ids: Vec<Label>,
+    /// From 0 to 1.
+    pub confidence: f32,
+    pub born: Vec<u32>,
+    pub died: Vec<u32>,
+    pub gained: Vec<[u32; 2]>,
+    pub lost: Vec<[u32; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Birth,
+    Death,
+    Split,
+    Merge,
+    /// Labels that live on both slices gained or lost each other as neighbors.
+    Swap,
+}
+
+/// What was chosen for the whole stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+pub struct Summary {
+    /// The boundary term in effect; never `auto`.
+    pub boundary: Boundary,
+    /// The look of a boundary was learned from a template's slice, starting from that term.
+    pub learned: bool,
+}
+
+/// The slices most worth checking by eye, worst first: every flagged one, then a few of low quality.
+pub fn worth_checking(reports: &[SliceReport]) -> Vec<usize> {
+    let mut ranked: Vec<&SliceReport> = reports.iter().filter(|report| !report.template).collect();
+    ranked.sort_by(|a, b| {
+        (b.flag.is_some().cmp(&a.flag.is_some()))
+            .then(a.quality.total_cmp(&b.quality))
+            .then(a.slice.cmp(&b.slice))
+    });
+    let flagged = ranked.iter().filter(|report| report.flag.is_some()).count();
+    let doubtful = ranked.len().div_ceil(10).min(10);
+    ranked.iter().take(flagged + doubtful).map(|report| report.slice).collect()
+}

@@ -1,0 +1,41 @@
+//! What the caller chooses.
+
+use serde::{Deserialize, Serialize};
+
+use crate::LabelMap;
+use crate::evidence::Boundary;
+
+/// Whether segments may change from slice to slice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema, clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Topology {
+    /// Segments are born, die, split, merge and swap neighbors where the images show it.
+    #[default]
+    Adaptive,
+    /// Every label keeps its neighbors, pieces and holes.
+    Strict,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub topology: Topology,
+    pub boundary: Boundary,
+    /// How far a boundary may move from its predicted place, in pixels: the paper's d.
+    /// With adaptive topology, one that moves further only needs more evidence.
+    /// `None` chooses it from the data. From 1 to [`Settings::MAX_SHIFT_LIMIT`].
+    pub max_shift: Option<u32>,
+}
+
+impl Settings {
+    pub const MAX_SHIFT_LIMIT: u32 = 100;
+}
+
+/// Labels to start from, of the same size as the images.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Template {
+    /// The slice that it labels, or `None` for an unseen slice before the first.
+    /// No two templates have the same.
+    pub slice: Option<usize>,
+    pub labels: LabelMap,
+}

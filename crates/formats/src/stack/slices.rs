@@ -1,0 +1,105 @@
+//! Decodes a stack's slices as images, probabilities or labels.
+
+use ndarray::Array2;
+
+use super::ImageStack;
+use crate::read::{Color, ImageFile, Pixels};
+use crate::template::{TemplateKind, labels_of};
+use crate::{ErrorKind, Result};
+use ringcut_engine::{Image, LabelMap};
+
+impl ImageStack {
+    /// A slice's values as stored. All slices of a stack have the same number of channels.
+    pub fn image(&self, slice: usize) -> Result<Image> {
+        let pixels = self.pixels(slice)?;
+        let mut planes = pixels.shown();
+        if !self.has_color(slice, &planes)? {
+            planes = vec![Pixels::luma(planes)];
+        } else if planes.len() == 1 {
+            planes.resize(3, planes[0].clone());
+        }
+        // Where 8-bit and 16-bit files are mixed, white must be the same in both.
+        let whites = pixels.layout.full_scale().zip(self.files[0].header.layout.full_scale());
+        if let Some((own, usual)) = whites.filter(|(own, usual)| own != usual) {
+            planes.iter_mut().for_each(|plane| plane.mapv_inplace(|value| value * usual / own));
+        }
+        Ok(pixels.image(planes))
+    }
+
+    /// Floats as they are, and 1 to 16 bits over their full range. NaN is missing data.
+    pub fn probability(&self, slice: usize) -> Result<Array2<f32>> {
+        let mut pixels = self.pixels(slice)?;
+        // How a map is shown does not change its probabilities.
+        if pixels.layout.color == Color::WhiteIsZero {
+            pixels.layout.color = Color::Grey;
+        }
+        self.file(slice).source.blame(|| {
+            let planes = pixels.shown();
+            if Pixels::has_color(&planes) {
+                let message =
+                    "a probability map is gray, and this is in color; set `channel` to use one";
+                return Err(ErrorKind::Ambiguous.because(message).settled_by("channel"));
+            }
+            let white = pixels.layout.full_scale().unwrap_or(1.0);
+            let values =
+                pixels.image(vec![Pixels::luma(planes)]).plane(0).mapv(|value| value / white);
+            // A softmax in single precision may overshoot by a rounding error.
+            match values.indexed_iter().find(|(_, value)| (**value - 0.5).abs() > 0.500_01) {
+                Some(((y, x), value)) => Err(ErrorKind::InvalidValue.because(format!(
+                    "the value at x={x}, y={y} is {value}; probabilities lie between 0 and 1"
+                ))),
+                None => Ok(values.mapv_into(|value| value.clamp(0.0, 1.0))),
+            }
+        })
+    }
+
+    /// A slice read by the rules for templates.
+    pub fn labels(&self, slice: usize) -> Result<LabelMap> {
+        self.labels_as(slice, TemplateKind::Auto)
+    }
+
+    pub fn labels_as(&self, slice: usize, kind: TemplateKind) -> Result<LabelMap> {
+        let pixels = self.pixels(slice)?;
+        self.file(slice).source.blame(|| Ok(labels_of(&pixels, kind)?.labels))
+    }
+
+    fn file(&self, slice: usize) -> &ImageFile {
+        &self.files[self.slices[slice].file]
+    }
+
+    fn pixels(&self, slice: usize) -> Result<Pixels> {
+        let place = self.slices[slice].place;
+        let mut pixels = self.file(slice).pixels(place.page)?;
+        self.frame.cut(&mut pixels.samples);
+        if let Some(sample) = place.sample {
+            pixels.keep_sample(sample);
+        }
+        Ok(pixels)
+    }
+
+    /// Grey is often saved as RGB, so the first slice that is not blank decides for the stack.
+    /// `planes` are those of `decoded`, which need not be decoded again.
+    fn has_color(&self, decoded: usize, planes: &[Array2<f32>]) -> Result<bool> {
+        if let Some(&known) = self.has_color.get() {
+            return Ok(known);
+        }
+        let verdict = |planes: &[Array2<f32>]| {
+            let blank =
+                planes[0].iter().all(|value| value.to_bits() == planes[0][[0, 0]].to_bits());
+            if Pixels::has_color(planes) { Some(true) } else { (!blank).then_some(false) }
+        };
+        let mut found = None;
+        for slice in 0..self.slices() {
+            let color = &self.file(slice).header.layout.color;
+            found = match color {
+                Color::Rgb | Color::Palette(_) if slice == decoded => verdict(planes),
+                Color::Rgb | Color::Palette(_) => verdict(&self.pixels(slice)?.shown()),
+                _ => Some(false),
+            };
+            if found.is_some() {
+                break;
+            }
+        }
+        Ok(*self.has_color.get_or_init(|| found.unwrap_or(false)))
+    }
+}
