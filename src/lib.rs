@@ -1,20 +1,26 @@
 //! Topology-preserving segmentation of image stacks, and shape sampling.
 //!
-//! Data flows one way, and a module imports only from those listed before it:
+//! The engines (arrays in, arrays out) are re-exported from `ringcut-engine`, and the readers and
+//! writers of files as `formats` (feature `formats`). This crate adds the service around them
+//! (feature `service`). Each of its modules imports only from those listed before it:
 //!
-//! 1. [`partition`]: a label map with its region graph, and whether a change keeps topology.
-//! 2. [`evidence`]: from an image to boundary strength, and the motion between slices.
-//! 3. [`propagate`], [`sample`], [`measure`], [`synth`]: the engines. Arrays in, arrays out.
-//!    [`segment`] builds on the first, for clicks and edits.
-//! 4. `formats`: bytes to arrays and back (feature `formats`).
-//! 5. `store`, `jobs`, then `api` and `cli`: the service (feature `service`).
+//! 1. `store`: job rows and blobs.
+//! 2. `runtime`: accepts, queues and runs jobs, without knowing what they do.
+//! 3. `kinds`: what each kind of job does, and the files that it offers.
+//! 4. `label_studio`: predictions for Label Studio, made by ordinary jobs.
+//! 5. `api`: the HTTP front end.
+//! 6. `cli`: the command line.
 
 #[cfg(feature = "service")]
 pub mod api;
 #[cfg(feature = "service")]
 pub mod cli;
 #[cfg(feature = "service")]
-pub mod jobs;
+pub mod kinds;
+#[cfg(feature = "service")]
+pub mod label_studio;
+#[cfg(feature = "service")]
+pub mod runtime;
 #[cfg(feature = "service")]
 pub mod store;
 

@@ -15,7 +15,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 
-use crate::jobs::{Code, Owner, Problem, Result, Service};
+use crate::runtime::{Caller, Code, Owner, Problem, Result, Service};
 
 const SHORTEST_KEY: usize = 8;
 
@@ -182,13 +182,6 @@ pub async fn authenticate(
     let challenge = if is_script { "Bearer realm=\"ringcut\"" } else { "Basic realm=\"ringcut\"" };
     let detail = "Send an API key, as `Authorization: Bearer KEY` or as the password of Basic.";
     ([(WWW_AUTHENTICATE, challenge)], Code::Unauthorized.because(detail)).into_response()
-}
-
-/// The service, and who is calling it.
-#[derive(Clone)]
-pub struct Caller {
-    pub service: Service,
-    pub owner: Owner,
 }
 
 impl FromRequestParts<Service> for Caller {

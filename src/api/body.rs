@@ -9,8 +9,10 @@ use bytesize::ByteSize;
 use futures_util::{StreamExt, stream};
 use tokio::time::timeout;
 
-use crate::jobs::{Code, Problem, Result};
+use crate::runtime::{Code, Problem, Result};
 
+/// For JSON bodies, and for the text fields of a form together.
+pub const TEXT_LIMIT: usize = 16 << 20;
 /// How long the rest of a refused upload is read and dropped.
 const LINGER: Duration = Duration::from_secs(5);
 

@@ -18,7 +18,7 @@ use futures_util::stream;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::jobs::{Code, Output, Problem, Result, Results, Service, Wanted};
+use crate::runtime::{Code, Output, Problem, Result, Results, Service, Wanted};
 
 /// A file up to this size is sent with its length, or as a problem if rendering fails.
 const HELD_BACK: usize = 4 << 20;

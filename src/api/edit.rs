@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::edit::{self, EditForm};
+use crate::kinds::edit::{self, EditForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(edit_slice))

@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::evaluate::{self, EvaluateForm};
+use crate::kinds::evaluate::{self, EvaluateForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_evaluate))

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
-use crate::jobs::{Code, Problem, Result, Tracking};
+use crate::runtime::{Code, Problem, Result, Tracking};
 
 /// The values of a form by field, as JSON.
 pub type Values = Map<String, Value>;

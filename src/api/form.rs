@@ -15,13 +15,11 @@ use sha2::{Digest, Sha256};
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
-use super::TEXT_LIMIT;
-use super::access::Caller;
-use super::body::{self, Announced};
+use super::body::{self, Announced, TEXT_LIMIT};
 use super::fields::{Field, Fields, Values};
 use super::reply::{self, Patience};
 use crate::formats::MAX_SLICES;
-use crate::jobs::{Code, Draft, Intake, Problem, Result, Service, Submission, Upload};
+use crate::runtime::{Caller, Code, Draft, Intake, Problem, Result, Service, Submission, Upload};
 use crate::store::Idempotency;
 
 /// Enough for an image, a template and its slice number on every slice.

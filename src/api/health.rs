@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use utoipa_axum::routes;
 
 use super::Routes;
-use crate::jobs::{Code, Result, Service};
+use crate::runtime::{Code, Result, Service};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(check_health)).routes(routes!(check_readiness))

@@ -8,9 +8,8 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::access::Caller;
 use super::reply::Patience;
-use crate::jobs::{Code, Job, Kind, Problem, Result};
+use crate::runtime::{Caller, Code, Job, Kind, Problem, Result};
 use crate::store::{Filter, Status};
 
 const LONGEST_PAGE: usize = 200;

@@ -14,7 +14,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::Settings;
+use super::settings::ApiSettings;
 
 /// More wait in the kernel's backlog.
 const MOST_CONNECTIONS: u64 = 4096;
@@ -26,7 +26,7 @@ const BUFFER: usize = 128 << 10;
 pub async fn serve(
     mut listener: TcpListener,
     router: Router,
-    settings: &Settings,
+    settings: &ApiSettings,
     stopping: &CancellationToken,
     grace: Duration,
 ) -> std::io::Result<()> {

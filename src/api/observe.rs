@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Instrument;
 
-use crate::jobs::{Problem, Service};
+use crate::runtime::{Problem, Service};
 
 const REQUEST_ID: &str = "x-request-id";
 

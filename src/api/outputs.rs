@@ -10,10 +10,10 @@ use axum::routing::get;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::access::Caller;
 use super::body::Limits;
 use super::{Routes, download};
-use crate::jobs::{Code, Output, Problem, Result, Wanted};
+use crate::kinds;
+use crate::runtime::{Caller, Code, Output, Problem, Result, Wanted};
 
 #[derive(Deserialize)]
 struct Place {
@@ -22,7 +22,7 @@ struct Place {
 }
 
 pub fn routes() -> Routes {
-    Output::all().iter().fold(Routes::new(), |routes, output| {
+    kinds::outputs().iter().fold(Routes::new(), |routes, output| {
         let handler = move |caller, place, query, limits, headers| {
             get_output(output, caller, place, query, limits, headers)
         };

@@ -7,8 +7,7 @@ use futures_util::{StreamExt, stream};
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::access::Caller;
-use crate::jobs::{Job, Result};
+use crate::runtime::{Caller, Job, Result};
 use crate::store::{Status, Watch};
 
 pub fn routes() -> Routes {
@@ -48,7 +47,7 @@ impl Follower {
             let record = self.caller.service.record(&self.caller.owner, &self.id).await.ok()?;
             let state = Some((record.row.status, record.row.revision));
             if std::mem::replace(&mut self.sent, state) != state {
-                return Job::of(record).ok();
+                return self.caller.service.show(record).ok();
             }
             self.watch.changed().await;
         }

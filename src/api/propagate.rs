@@ -6,9 +6,9 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::propagate::{self, PropagateForm};
-use crate::jobs::revise::{self, ReviseForm};
+use crate::kinds::propagate::{self, PropagateForm};
+use crate::kinds::revise::{self, ReviseForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_propagate)).routes(routes!(revise_job))

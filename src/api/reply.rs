@@ -10,8 +10,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use super::access::Caller;
-use crate::jobs::{Code, Problem, Result};
+use crate::runtime::{Caller, Code, Problem, Result};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 const LONGEST_WAIT: u64 = 3600;

@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::sample::{self, SampleForm};
+use crate::kinds::sample::{self, SampleForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_sample))

@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::segment::{self, SegmentForm, SegmentStoredForm};
+use crate::kinds::segment::{self, SegmentForm, SegmentStoredForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_segment)).routes(routes!(segment_stored))

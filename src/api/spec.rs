@@ -11,7 +11,8 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 use super::fields::Fields;
 use super::outputs;
 use super::reply::PROBLEM_JSON;
-use crate::jobs::{Output, Service};
+use crate::kinds;
+use crate::runtime::Service;
 
 const FORM: &str = "/requestBody/content/multipart~1form-data/schema";
 
@@ -37,7 +38,7 @@ fn complete(mut spec: Value) -> Value {
         "bearer": {"type": "http", "scheme": "bearer"},
         "basic": {"type": "http", "scheme": "basic"},
     });
-    for output in Output::all() {
+    for output in kinds::outputs() {
         spec["paths"][outputs::path(output)]["get"] = outputs::operation(output);
         for (name, schema) in &output.schemas {
             spec["components"]["schemas"][name] = json!(schema);

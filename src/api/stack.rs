@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::form::Form;
-use crate::jobs::Result;
-use crate::jobs::stack::{self, PropagateStoredForm, StackForm};
+use crate::kinds::stack::{self, PropagateStoredForm, StackForm};
+use crate::runtime::Result;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_stack)).routes(routes!(propagate_stored))

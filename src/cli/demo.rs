@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::probe::local_url;
-use crate::jobs::propagate::{self, PropagateForm, TemplateFields};
-use crate::jobs::{InputFile, Service, Submission, Upload};
+use super::address::local_url;
+use crate::kinds::propagate::{self, PropagateForm, TemplateFields};
+use crate::runtime::{InputFile, Service, Submission, Upload};
 use crate::store::Location;
 use crate::{api, formats, synth};
 
@@ -18,7 +18,7 @@ pub async fn run(
     service: &Service,
     address: SocketAddr,
     location: &Location,
-    api: &api::Settings,
+    api: &api::ApiSettings,
 ) -> anyhow::Result<()> {
     let directory = std::path::absolute(location.data_dir.join("demo"))?;
     let paths = tokio::task::spawn_blocking({

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::local::{self, LocalService};
-use crate::jobs::Wanted;
-use crate::jobs::evaluate::{self, EvaluateForm, EvaluateOptions, Evaluation, SliceScores};
+use crate::kinds::evaluate::{self, EvaluateForm, EvaluateOptions, Evaluation, SliceScores};
 use crate::measure::MeanScores;
+use crate::runtime::Wanted;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use super::told_to_stop;
-use crate::jobs::{
+use super::shutdown::told_to_stop;
+use crate::kinds;
+use crate::runtime::{
     Draft, InputFile, Intake, Job, Limits, Output, Owner, Pool, Problem, Results, Service,
     Submission, Wanted, Workers,
 };
@@ -34,7 +35,9 @@ impl LocalService {
     pub async fn start() -> anyhow::Result<Self> {
         let store = TempDir::with_prefix("ringcut-")?;
         let location = Location::temporary(store.path().to_owned());
-        let service = Service::open(&location, Limits::default(), Default::default()).await?;
+        let service =
+            Service::open(&location, kinds::catalog(), Limits::default(), Default::default())
+                .await?;
         Ok(Self { service, _store: store })
     }
 
@@ -154,11 +157,11 @@ fn write_file(
 /// Parses the name of a result: its path under the job, or `slices/NAME` for every slice's.
 pub fn output(name: &str) -> Result<&'static Output, String> {
     let short = |output: &Output| output.path.replace("/{n}", "");
-    Output::all().iter().find(|output| output.path == name || short(output) == name).ok_or_else(
+    kinds::outputs().iter().find(|output| output.path == name || short(output) == name).ok_or_else(
         || {
             format!(
                 "the results are {}",
-                Output::all().iter().map(short).collect::<Vec<_>>().join(", ")
+                kinds::outputs().iter().map(short).collect::<Vec<_>>().join(", ")
             )
         },
     )

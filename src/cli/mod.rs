@@ -1,5 +1,6 @@
 //! The command line. Every flag is also a `RINGCUT_*` variable.
 
+mod address;
 mod demo;
 mod evaluate;
 mod local;
@@ -8,6 +9,7 @@ mod propagate;
 mod sample;
 mod segment;
 mod serve;
+mod shutdown;
 mod synth;
 
 use std::process::ExitCode;
@@ -80,24 +82,6 @@ fn run(command: Command) -> anyhow::Result<()> {
     });
     runtime.shutdown_background();
     ran
-}
-
-/// Resolves on Ctrl-C or SIGTERM. It listens from the call on, not only once it is awaited.
-fn told_to_stop() -> std::io::Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let [mut first, mut second] = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
-    };
-    #[cfg(windows)]
-    let (mut first, mut second) =
-        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
-    Ok(async move {
-        tokio::select! {
-            _ = first.recv() => {}
-            _ = second.recv() => {}
-        }
-    })
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::local::{self, LocalService};
 use crate::formats::{StackOptions, TemplateKind};
-use crate::jobs::Output;
-use crate::jobs::propagate::{self, PropagateForm, PropagateOptions, TemplateFields};
+use crate::kinds::propagate::{self, PropagateForm, PropagateOptions, TemplateFields};
+use crate::runtime::Output;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::local::{self, LocalService};
 use crate::formats::StackOptions;
-use crate::jobs::Output;
-use crate::jobs::sample::{self, SampleForm, SampleOptions};
+use crate::kinds::sample::{self, SampleForm, SampleOptions};
+use crate::runtime::Output;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,8 +6,8 @@ use anyhow::Context;
 
 use super::local::{self, LocalService};
 use crate::formats::StackOptions;
-use crate::jobs::Output;
-use crate::jobs::segment::{self, Clicks, SegmentForm, SegmentOptions};
+use crate::kinds::segment::{self, Clicks, SegmentForm, SegmentOptions};
+use crate::runtime::Output;
 use crate::segment::Point;
 
 #[derive(clap::Args)]

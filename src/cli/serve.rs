@@ -7,12 +7,12 @@ use anyhow::{Context, ensure};
 use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
-use super::{demo, told_to_stop};
-use crate::api;
-use crate::jobs::{Limits, Pool, Service, Webhooks, Workers};
+use super::address::DEFAULT_ADDRESS;
+use super::demo;
+use super::shutdown::told_to_stop;
+use crate::runtime::{Limits, Pool, Service, Webhooks, Workers};
 use crate::store::Location;
-
-pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+use crate::{api, kinds};
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
@@ -55,7 +55,7 @@ struct Process {
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
-    api: api::Settings,
+    api: api::ApiSettings,
     #[command(flatten)]
     webhooks: Webhooks,
 }
@@ -126,8 +126,13 @@ impl Process {
         }
         std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "panicked")));
 
-        let service =
-            Service::open(&self.location, self.limits.clone(), self.webhooks.clone()).await?;
+        let service = Service::open(
+            &self.location,
+            kinds::catalog(),
+            self.limits.clone(),
+            self.webhooks.clone(),
+        )
+        .await?;
         let (stop, stopping) = (told_to_stop()?, service.stopping().clone());
         tokio::spawn(async move {
             stop.await;

@@ -1,0 +1,127 @@
+//! Runs the engine over a job's stack, going on from whatever slices the job already has.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::uncertainty::Assessor;
+use super::{EVENTS, Plan, PropagateOptions, REPORTS};
+use crate::Image;
+use crate::kinds::shared::templates;
+use crate::propagate::{self, Boundary, Finished, SliceReport, Stack, Stored};
+use crate::runtime::{OpenImages, Outcome, Problem, Result, Run};
+use crate::store::Artifact;
+
+/// The `result` of the job.
+#[derive(Serialize)]
+struct Findings {
+    /// The look of a boundary was learned from a template's slice.
+    learned: bool,
+    /// Worst first.
+    worth_checking: Vec<usize>,
+    flagged: Vec<usize>,
+    provisional: Vec<usize>,
+    /// The slices that this attempt took from the job's parent or from an earlier attempt.
+    reused: usize,
+}
+
+struct Walk<'a> {
+    run: &'a Run,
+    images: Arc<OpenImages>,
+    options: PropagateOptions,
+    stored: BTreeSet<usize>,
+    reports: Mutex<Vec<SliceReport>>,
+    assessor: Option<Assessor>,
+}
+
+pub fn run(run: &Run) -> Result<Outcome> {
+    let plan: Plan = run.plan()?;
+    let templates = templates::unpack(&templates::load(run, plan.templates)?)?;
+    let mut reports = Vec::new();
+    run.each(REPORTS, |_, report| {
+        reports.push(brief(serde_json::from_slice(&report)?));
+        Ok(())
+    })?;
+    let images = run.images()?;
+    run.progress(reports.len() as u64, images.slices() as u64);
+    let stored = reports.iter().map(|report| report.slice).collect();
+    let assessor = plan.options.uncertainty.then(Assessor::default);
+    let walk =
+        Walk { run, images, options: plan.options, stored, reports: reports.into(), assessor };
+    let summary = propagate::propagate(&walk, &templates, plan.options.settings(), &run.cancel)?;
+
+    let mut reports = walk.reports.into_inner().unwrap_or_else(PoisonError::into_inner);
+    reports.sort_by_key(|report| report.slice);
+    let slices = |test: fn(&&SliceReport) -> bool| {
+        reports.iter().filter(test).map(|report| report.slice).collect()
+    };
+    let findings = Findings {
+        learned: summary.learned,
+        worth_checking: propagate::worth_checking(&reports),
+        flagged: slices(|report| report.flag.is_some()),
+        provisional: slices(|report| report.provisional),
+        reused: walk.stored.len(),
+    };
+    let mut outcome = Outcome::of(&findings)?;
+    let widest = reports.iter().map(|report| report.max_shift).max().filter(|&shift| shift > 0);
+    outcome.settings.insert("max_shift".into(), json!(plan.options.max_shift.or(widest)));
+    outcome.settings.insert("boundary".into(), json!(summary.boundary));
+    if !findings.flagged.is_empty() {
+        outcome.warnings.push(format!(
+            "These slices are blank, blurred or badly lit: {:?}. slices.json says which.",
+            findings.flagged
+        ));
+    }
+    Ok(outcome)
+}
+
+/// A report without the lists that would make memory grow with the stack.
+fn brief(report: SliceReport) -> SliceReport {
+    SliceReport { energy: Vec::new(), renumbered: Vec::new(), ..report }
+}
+
+impl Stack for Walk<'_> {
+    type Error = Problem;
+
+    fn slices(&self) -> usize {
+        self.images.slices()
+    }
+
+    fn image(&self, slice: usize) -> Result<Image> {
+        let image = match self.options.boundary {
+            Boundary::Probability => self.images.probability(slice).map(Image::grey),
+            _ => self.images.image(slice),
+        };
+        image.map_err(|error| Problem::from(error).in_field("images"))
+    }
+
+    fn finish(&self, finished: Finished) -> Result<()> {
+        let slice = finished.report.slice;
+        let mut artifacts =
+            vec![Artifact::new(REPORTS, slice, serde_json::to_vec(&finished.report)?)];
+        if !finished.events.is_empty() {
+            artifacts.push(Artifact::new(EVENTS, slice, serde_json::to_vec(&finished.events)?));
+        }
+        if let Some(assessor) = &self.assessor {
+            artifacts.extend(assessor.of_slice(self.run, &finished, |n| self.is_stored(n))?);
+        }
+        self.run.save_slice(slice, &finished.labels, artifacts);
+        let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
+        reports.push(brief(finished.report));
+        self.run.progress(reports.len() as u64, self.slices() as u64);
+        Ok(())
+    }
+
+    fn is_stored(&self, slice: usize) -> bool {
+        self.stored.contains(&slice)
+    }
+
+    fn stored(&self, slice: usize) -> Result<Option<Stored>> {
+        if !self.is_stored(slice) {
+            return Ok(None);
+        }
+        Ok(Some(Stored { labels: self.run.labels(slice)?, report: self.run.json(REPORTS, slice)? }))
+    }
+}

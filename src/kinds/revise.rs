@@ -1,0 +1,73 @@
+//! A new propagate job from an earlier one, with corrected templates or more images.
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::propagate::{self, EVENTS, Plan, REPORTS, TemplateFields, uncertainty};
+use super::shared::templates;
+use crate::propagate::unchanged_slices;
+use crate::runtime::{Code, Draft, InputFile, Intake, Kind, LABELS, Problem, Result};
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+pub struct ReviseForm {
+    /// Slices to add after the last one.
+    #[serde(default)]
+    pub images: Vec<InputFile>,
+    #[serde(flatten)]
+    pub templates: TemplateFields,
+}
+
+pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft> {
+    let parent = intake.job(parent)?;
+    let (kind, old_slices) = (parent.description().kind, parent.description().grid.slices);
+    if kind != Kind::Propagate {
+        return Err(Code::InvalidValue.because(format!(
+            "Only a propagate job can be revised, and this one's kind is {}. \
+            To start from its labels, give its id as `template_from`.",
+            kind.as_str()
+        )));
+    }
+    if form.images.is_empty() && form.templates.count() == 0 {
+        let detail = "There is nothing to change. Send `template`, `template_from` or `images`.";
+        return Err(Code::MissingField.because(detail).in_field("template"));
+    }
+
+    let old = intake.adopt_images(&parent)?;
+    let mut all = old.images.clone();
+    all.files.extend(form.images);
+    let images = intake.images("images", all.files, all.options)?;
+    if images.dim() != old.dim() || (0..old_slices).any(|n| images.origin(n) != old.origin(n)) {
+        let detail = "With these images, the job's slices would be in another order. \
+            Name them so that they come last, or submit the whole stack with `order=upload`.";
+        return Err(Problem::invalid("images", detail));
+    }
+
+    let plan: Plan = parent.plan()?;
+    let old_templates = templates::load(&parent, plan.templates)?;
+    let corrections = form.templates.read(intake, &images)?;
+    if corrections.contains_key(&None) && !old_templates.contains_key(&None) {
+        let detail = "Say which slice the template labels, with `template_slice`.";
+        return Err(Code::MissingField.because(detail).in_field("template_slice"));
+    }
+    let mut new_templates = old_templates.clone();
+    new_templates.extend(corrections);
+
+    let mut draft = propagate::draft(&images, &new_templates, plan.options)?;
+    draft.descend_from(&parent);
+    if plan.version == env!("CARGO_PKG_VERSION") {
+        let mut unchanged = unchanged_slices(
+            plan.options.settings(),
+            (&templates::unpack(&old_templates)?, old_slices),
+            (&templates::unpack(&new_templates)?, images.slices()),
+        );
+        unchanged.sort_unstable();
+        let names = [&[LABELS, REPORTS, EVENTS], uncertainty::ARTIFACTS].concat();
+        for stretch in unchanged.chunk_by(|a, b| a + 1 == *b) {
+            draft.share(&parent, &names, stretch[0]..=stretch[stretch.len() - 1]);
+        }
+        let reused =
+            parent.parts(LABELS)?.into_iter().filter(|n| unchanged.binary_search(n).is_ok());
+        draft.cost = draft.cost / draft.steps * (draft.steps - reused.count() as u64);
+    }
+    Ok(draft)
+}

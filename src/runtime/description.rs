@@ -1,0 +1,99 @@
+//! What is stored about a job. Later releases read it, so new fields need defaults.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::{Kind, Problem, Result};
+use crate::formats::Spacing;
+use crate::store::JobRow;
+
+/// The size of a job's results.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub slices: usize,
+    pub height: usize,
+    pub width: usize,
+    pub spacing: Option<Spacing>,
+    /// The bytes that decoding a slice takes for what is then dropped: by a crop, or other channels.
+    #[serde(default)]
+    pub excess: u64,
+}
+
+impl Grid {
+    /// In one slice.
+    pub fn pixels(&self) -> u64 {
+        self.height as u64 * self.width as u64
+    }
+}
+
+/// What was known when the job was accepted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Description {
+    pub kind: Kind,
+    pub grid: Grid,
+    /// The job that this one revises or edits.
+    pub parent: Option<String>,
+    /// For a job of one slice that was made from another job's images.
+    pub source: Option<SourceSlice>,
+    pub settings: Map<String, Value>,
+    /// How each input was read, by field. It names every file, so a poll does not parse it.
+    pub input: BTreeMap<String, Box<RawValue>>,
+    pub warnings: Vec<String>,
+    pub metadata: BTreeMap<String, String>,
+}
+
+/// A slice of the job whose images another job shares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceSlice {
+    pub job: String,
+    pub slice: usize,
+}
+
+/// What a run found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    /// Settings that were chosen from the data. They replace the description's.
+    pub settings: Map<String, Value>,
+    /// A short summary; anything long is an artifact.
+    pub result: Option<Map<String, Value>>,
+    pub warnings: Vec<String>,
+    pub converged: Option<bool>,
+    pub error: Option<Problem>,
+}
+
+impl Outcome {
+    pub fn of(result: &impl Serialize) -> Result<Self> {
+        Ok(Self { result: Some(object(result)?), ..Self::default() })
+    }
+
+    pub(super) fn failed(error: Problem) -> Self {
+        Self { error: Some(error), ..Self::default() }
+    }
+}
+
+/// A job as it stood when it was read.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub row: JobRow,
+    pub description: Description,
+}
+
+impl Record {
+    pub(super) fn read(row: JobRow) -> Result<Self> {
+        Ok(Self { description: serde_json::from_str(&row.description)?, row })
+    }
+
+    /// Empty until the job has ended.
+    pub fn outcome(&self) -> Result<Outcome> {
+        Ok(serde_json::from_str(self.row.outcome.as_deref().unwrap_or("{}"))?)
+    }
+}
+
+/// The fields of a struct. Going through text keeps an `f32` as short as it prints.
+pub fn object(value: &impl Serialize) -> Result<Map<String, Value>> {
+    Ok(serde_json::from_slice(&serde_json::to_vec(value)?)?)
+}
