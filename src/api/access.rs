@@ -25,7 +25,7 @@ pub struct Access {
     /// A key that callers must send, as KEY or OWNER:KEY; repeat for more. Each sees its owner's jobs
     #[arg(long = "api-key", value_name = "KEY", hide_env_values = true)]
     #[arg(value_delimiter = ',', value_parser = parse_key)]
-    keys: Vec<Key>,
+    keys: Vec<ApiKey>,
 
     /// Listen beyond loopback without keys: whoever reaches the port can read and delete every job
     #[arg(long)]
@@ -44,12 +44,12 @@ pub struct Access {
 
 /// Digests are compared, so that the time taken says nothing about a key.
 #[derive(Clone)]
-struct Key {
+struct ApiKey {
     digest: [u8; 32],
     owner: Owner,
 }
 
-fn parse_key(text: &str) -> std::result::Result<Key, String> {
+fn parse_key(text: &str) -> std::result::Result<ApiKey, String> {
     let (owner, key) = text.split_once(':').map_or((None, text), |(owner, key)| (Some(owner), key));
     if key.len() < SHORTEST_KEY {
         return Err(format!(
@@ -59,7 +59,7 @@ fn parse_key(text: &str) -> std::result::Result<Key, String> {
     let digest: [u8; 32] = Sha256::digest(key).into();
     let owner =
         owner.map_or_else(|| format!(":{}", BASE64_STANDARD.encode(&digest[..12])), Into::into);
-    Ok(Key { digest, owner: Owner(owner) })
+    Ok(ApiKey { digest, owner: Owner(owner) })
 }
 
 fn parse_origin(text: &str) -> std::result::Result<HeaderValue, &'static str> {

@@ -17,7 +17,7 @@ pub const TEXT_LIMIT: usize = 16 << 20;
 const LINGER: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct BodyLimits {
     pub size: ByteSize,
     pub stall: Duration,
 }
@@ -31,10 +31,10 @@ struct Watched {
     chunks: Option<BodyDataStream>,
     is_sending: bool,
     received: u64,
-    limits: Limits,
+    limits: BodyLimits,
 }
 
-pub async fn watch(State(limits): State<Limits>, mut request: Request) -> Result<Request> {
+pub async fn watch(State(limits): State<BodyLimits>, mut request: Request) -> Result<Request> {
     request.extensions_mut().insert(limits);
     if request.body().is_end_stream() {
         return Ok(request);
@@ -59,7 +59,7 @@ pub fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Problem> {
         .cloned()
 }
 
-impl Limits {
+impl BodyLimits {
     fn check(self, size: u64) -> Result<()> {
         if ByteSize(size) > self.size {
             let detail =

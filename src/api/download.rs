@@ -24,7 +24,7 @@ use crate::runtime::{Code, Output, Problem, Result, Results, Service, Wanted};
 const HELD_BACK: usize = 4 << 20;
 const CHUNK: usize = 256 << 10;
 
-type Render<'a> = &'a dyn Fn(&mut dyn Write) -> Result<()>;
+type WriteFile<'a> = &'a dyn Fn(&mut dyn Write) -> Result<()>;
 
 pub async fn send(
     service: &Service,
@@ -103,7 +103,7 @@ struct Sink {
 }
 
 impl Sink {
-    fn fill(mut self, range: Option<Requested>, render: Render) {
+    fn fill(mut self, range: Option<Requested>, render: WriteFile) {
         let filled = match range {
             Some(range) => self.fill_range(range, render),
             None => render(&mut self),
@@ -118,8 +118,8 @@ impl Sink {
         }
     }
 
-    fn fill_range(&mut self, range: Requested, render: Render) -> Result<()> {
-        let mut start = Window { out: Vec::new(), range: 0..HELD_BACK as u64, position: 0 };
+    fn fill_range(&mut self, range: Requested, render: WriteFile) -> Result<()> {
+        let mut start = RangeWriter { out: Vec::new(), range: 0..HELD_BACK as u64, position: 0 };
         render(&mut start)?;
         let (length, range) = (start.position, range.within(start.position));
         if range.is_empty() {
@@ -136,7 +136,7 @@ impl Sink {
         self.answer((StatusCode::PARTIAL_CONTENT, headers, body));
         match start.out.get(range.start as usize..range.end as usize) {
             Some(bytes) => Ok(self.write_all(bytes)?),
-            None => render(&mut Window { out: self, range, position: 0 }),
+            None => render(&mut RangeWriter { out: self, range, position: 0 }),
         }
     }
 
@@ -188,13 +188,13 @@ impl Write for Sink {
 }
 
 /// Passes on the bytes in `range`, and counts them all.
-struct Window<W> {
+struct RangeWriter<W> {
     out: W,
     range: Range<u64>,
     position: u64,
 }
 
-impl<W: Write> Write for Window<W> {
+impl<W: Write> Write for RangeWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let index =
             |position: u64| position.saturating_sub(self.position).min(bytes.len() as u64) as usize;

@@ -65,7 +65,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
         let Announced(size) = parts.extensions.get().copied().unwrap_or_default();
         let memory = service.admit(&caller.owner, key.as_deref()).await?;
         let declared = Fields::of::<T>();
-        let mut reader = Reader {
+        let mut reader = FormReader {
             upload: service.upload(size)?,
             values: Values::new(),
             digests: key.as_ref().map(|_| Vec::new()),
@@ -74,7 +74,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
         };
         reader.read(parts, body, &declared).await?;
 
-        let Reader { upload, values, digests, .. } = reader;
+        let FormReader { upload, values, digests, .. } = reader;
         let idempotency = (key.zip(digests))
             .map(|(key, digests)| Idempotency { key, fingerprint: fingerprint(&path, digests) });
         let tracking = declared.deserialize(&values)?;
@@ -85,7 +85,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
     }
 }
 
-struct Reader {
+struct FormReader {
     upload: Upload,
     values: Values,
     /// Each part's field and digest, if the request has an idempotency key.
@@ -95,7 +95,7 @@ struct Reader {
     unparsed: Arc<AtomicUsize>,
 }
 
-impl Reader {
+impl FormReader {
     async fn read(&mut self, parts: Parts, body: Body, declared: &Fields) -> Result<()> {
         let unparsed = self.unparsed.clone();
         let chunks =

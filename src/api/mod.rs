@@ -71,7 +71,7 @@ fn with_health(owned: Routes, settings: &ApiSettings) -> Routes {
 /// The last layer sees a request first.
 fn guard(router: Router<Service>, service: Service, settings: &ApiSettings) -> Router {
     let access = Arc::new(settings.access.clone());
-    let limits = body::Limits { size: settings.max_upload, stall: settings.stall_timeout };
+    let limits = body::BodyLimits { size: settings.max_upload, stall: settings.stall_timeout };
     let router = router
         .layer(DefaultBodyLimit::max(body::TEXT_LIMIT))
         .layer(CatchPanicLayer::new())

@@ -10,13 +10,13 @@ use axum::routing::get;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::body::Limits;
+use super::body::BodyLimits;
 use super::{Routes, download};
 use crate::kinds;
 use crate::runtime::{Caller, Code, Output, Problem, Result, Wanted};
 
 #[derive(Deserialize)]
-struct Place {
+struct OutputPath {
     id: String,
     n: Option<String>,
 }
@@ -37,9 +37,9 @@ pub fn path(output: &Output) -> String {
 async fn get_output(
     output: &'static Output,
     caller: Caller,
-    Path(place): Path<Place>,
+    Path(place): Path<OutputPath>,
     Query(query): Query<HashMap<String, String>>,
-    Extension(limits): Extension<Limits>,
+    Extension(limits): Extension<BodyLimits>,
     headers: HeaderMap,
 ) -> Result<Response> {
     let n = place.n.map_or(Ok(0), |n| {

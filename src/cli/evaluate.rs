@@ -9,7 +9,7 @@ use crate::measure::MeanScores;
 use crate::runtime::Wanted;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct EvaluateArgs {
     /// The labels to score: a file for each slice, a multi-page TIFF, a 3D .npy or a zip
     #[arg(long, required = true, num_args = 1.., value_name = "FILES")]
     labels: Vec<PathBuf>,
@@ -26,7 +26,7 @@ pub struct Args {
     options: EvaluateOptions,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub async fn run(args: EvaluateArgs) -> anyhow::Result<()> {
     let local = LocalService::start().await?;
     let (labels, truth) = (local.files(&args.labels)?, local.files(&args.truth)?);
     let form = EvaluateForm { truth, labels, job: None, options: args.options };

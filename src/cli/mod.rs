@@ -25,17 +25,17 @@ enum Command {
     /// Work on the jobs in a shared database
     Worker(serve::WorkerArgs),
     /// Carry a template's labels through a stack of local files
-    Propagate(propagate::Args),
+    Propagate(propagate::PropagateArgs),
     /// Label a local image from clicks, or from none
-    Segment(segment::Args),
+    Segment(segment::SegmentArgs),
     /// Sample shapes in a local image, and write their marginals
-    Sample(sample::Args),
+    Sample(sample::SampleArgs),
     /// Score label maps against the truth
-    Evaluate(evaluate::Args),
+    Evaluate(evaluate::EvaluateArgs),
     /// Write a synthetic stack of grains, with its truth
-    Synth(synth::Args),
+    Synth(synth::SynthArgs),
     /// Exit with 0 if the service on this machine is ready
-    Probe(probe::Args),
+    Probe(probe::ProbeArgs),
 }
 
 pub fn main() -> ExitCode {

@@ -8,7 +8,7 @@ use crate::kinds::propagate::{self, PropagateForm, PropagateOptions, TemplateFie
 use crate::runtime::Output;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct PropagateArgs {
     /// The slices: images, a multi-page TIFF, a 3D .npy or a zip
     #[arg(required = true)]
     images: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Args {
     reading: StackOptions,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub async fn run(args: PropagateArgs) -> anyhow::Result<()> {
     local::check_empty(&args.output)?;
     let local = LocalService::start().await?;
     let templates = TemplateFields {

@@ -8,7 +8,7 @@ use crate::kinds::sample::{self, SampleForm, SampleOptions};
 use crate::runtime::Output;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SampleArgs {
     /// A grey or color image
     #[arg(required_unless_present = "probability", conflicts_with = "probability")]
     image: Option<PathBuf>,
@@ -48,7 +48,7 @@ fn probability(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|level| (0.0..=1.0).contains(level)).ok_or("it must be from 0 to 1")
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub async fn run(args: SampleArgs) -> anyhow::Result<()> {
     local::check_empty(&args.output)?;
     let local = LocalService::start().await?;
     let file = |path: Option<PathBuf>| path.map(|path| local.file(&path)).transpose();

@@ -11,7 +11,7 @@ use crate::runtime::Output;
 use crate::segment::Point;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SegmentArgs {
     /// One image
     image: PathBuf,
 
@@ -34,7 +34,7 @@ pub struct Args {
     reading: StackOptions,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub async fn run(args: SegmentArgs) -> anyhow::Result<()> {
     local::check_empty(&args.output)?;
     let read = |path: &Path| {
         read_points(path).with_context(|| format!("cannot read points from {}", path.display()))

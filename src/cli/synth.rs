@@ -12,7 +12,7 @@ use crate::formats;
 use crate::synth::{Settings, Volume};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SynthArgs {
     /// A new or empty directory, for images/000.png, truth/000.png and so on
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
@@ -21,7 +21,7 @@ pub struct Args {
     settings: Settings,
 }
 
-pub fn run(Args { output, settings }: Args) -> anyhow::Result<()> {
+pub fn run(SynthArgs { output, settings }: SynthArgs) -> anyhow::Result<()> {
     settings.check().map_err(anyhow::Error::msg)?;
     check_empty(&output)?;
     let volume = Volume::new(&settings);

@@ -15,10 +15,10 @@ pub mod stack;
 
 use std::sync::LazyLock;
 
-use crate::runtime::{Catalog, Kind, Outcome, Output, Result, Run};
+use crate::runtime::{JobCatalog, Kind, Outcome, Output, Result, Run};
 
-pub fn catalog() -> Catalog {
-    Catalog { perform, outputs: outputs() }
+pub fn catalog() -> JobCatalog {
+    JobCatalog { perform, outputs: outputs() }
 }
 
 /// Routes, the spec, a job's links and the command line all read this list.

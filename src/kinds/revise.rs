@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::propagate::{self, EVENTS, Plan, REPORTS, TemplateFields, uncertainty};
+use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TemplateFields, uncertainty};
 use super::shared::templates;
 use crate::propagate::unchanged_slices;
 use crate::runtime::{Code, Draft, InputFile, Intake, Kind, LABELS, Problem, Result};
@@ -42,7 +42,7 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
         return Err(Problem::invalid("images", detail));
     }
 
-    let plan: Plan = parent.plan()?;
+    let plan: PropagatePlan = parent.plan()?;
     let old_templates = templates::load(&parent, plan.templates)?;
     let corrections = form.templates.read(intake, &images)?;
     if corrections.contains_key(&None) && !old_templates.contains_key(&None) {

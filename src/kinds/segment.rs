@@ -9,8 +9,8 @@ use crate::formats::{self, StackOptions};
 use crate::measure::Measurements;
 use crate::propagate::Boundary;
 use crate::runtime::{
-    Description, Draft, Grid, InputFile, Intake, Kind, Outcome, Output, Problem, Result, Results,
-    Run,
+    Description, Draft, InputFile, Intake, Kind, Outcome, Output, Problem, Result, Results, Run,
+    StackGeometry,
 };
 use crate::segment::{self, Point, Settings, Start};
 use crate::store::Artifact;
@@ -81,7 +81,7 @@ pub fn prepare_stored(parent: &str, form: SegmentStoredForm, intake: &Intake) ->
     Ok(draft)
 }
 
-fn draft(grid: Grid, clicks: &Clicks) -> Result<Draft> {
+fn draft(grid: StackGeometry, clicks: &Clicks) -> Result<Draft> {
     segment::check_points(&clicks.points, (grid.height, grid.width))
         .map_err(|error| refusal("points", &error))?;
     let mut draft = Draft::new(Kind::Segment, grid, &clicks.options, clicks)?;

@@ -13,7 +13,7 @@ use crate::{Label, LabelMap, measure};
 const ID_PREFIX: &str = "ringcut-";
 
 #[derive(Clone, Deserialize)]
-struct Polygon {
+struct DrawnPolygon {
     points: Vec<[f64; 2]>,
     #[serde(default)]
     polygonlabels: Vec<String>,
@@ -22,7 +22,7 @@ struct Polygon {
 /// The polygons of an annotation, by label. What they leave out is label 0.
 #[derive(Clone)]
 pub struct Annotated {
-    polygons: BTreeMap<Label, Vec<Polygon>>,
+    polygons: BTreeMap<Label, Vec<DrawnPolygon>>,
     commonest_class: String,
 }
 
@@ -34,7 +34,7 @@ impl Annotated {
             let id =
                 region["id"].as_str().and_then(|id| id.strip_prefix(ID_PREFIX)?.split_once('-'));
             let label = id.and_then(|(label, _)| label.parse::<Label>().ok());
-            Some((label, Polygon::deserialize(&region["value"]).ok()?))
+            Some((label, DrawnPolygon::deserialize(&region["value"]).ok()?))
         };
         let drawn: Vec<_> = own.filter_map(read).collect();
         let uses = |class: &&String| {
@@ -58,8 +58,8 @@ impl Annotated {
 
     pub fn geojson(&self, (height, width): (usize, usize)) -> Value {
         let pixel = |[x, y]: &[f64; 2]| [x / 100.0 * width as f64, y / 100.0 * height as f64];
-        let rings = |polygon: &Polygon| [polygon.points.iter().map(pixel).collect::<Vec<_>>()];
-        let feature = |(label, pieces): (&Label, &Vec<Polygon>)| {
+        let rings = |polygon: &DrawnPolygon| [polygon.points.iter().map(pixel).collect::<Vec<_>>()];
+        let feature = |(label, pieces): (&Label, &Vec<DrawnPolygon>)| {
             let coordinates: Vec<_> = pieces.iter().map(rings).collect();
             json!({"id": label, "geometry": {"type": "MultiPolygon", "coordinates": coordinates}})
         };

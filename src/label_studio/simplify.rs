@@ -5,13 +5,13 @@
 
 use crate::LabelMap;
 
-type Corner = [u32; 2];
+type PixelCorner = [u32; 2];
 
 /// In pixels: just enough to straighten a staircase.
 const TOLERANCE: f64 = 1.0;
 
 /// Takes a closed ring of pixel corners, and gives an open one.
-pub fn simplified(ring: &[Corner], labels: &LabelMap) -> Vec<Corner> {
+pub fn simplified(ring: &[PixelCorner], labels: &LabelMap) -> Vec<PixelCorner> {
     let open = &ring[..ring.len() - 1];
     let mut junctions: Vec<usize> =
         (0..open.len()).filter(|&index| is_junction(open[index], labels)).collect();
@@ -40,14 +40,14 @@ pub fn simplified(ring: &[Corner], labels: &LabelMap) -> Vec<Corner> {
 }
 
 /// Whether more than two borders meet at the corner. The image's edge counts as a border.
-fn is_junction([x, y]: Corner, labels: &LabelMap) -> bool {
+fn is_junction([x, y]: PixelCorner, labels: &LabelMap) -> bool {
     let around = [[0, 0], [1, 0], [1, 1], [0, 1]]
         .map(|[left, up]| labels.get([y.wrapping_sub(up) as usize, x.wrapping_sub(left) as usize]));
     let is_of_the_image = around.iter().flatten().count() == 1;
     is_of_the_image || (0..4).filter(|&side| around[side] != around[(side + 1) % 4]).count() > 2
 }
 
-fn keep_between(stretch: &[Corner], kept: &mut Vec<Corner>) {
+fn keep_between(stretch: &[PixelCorner], kept: &mut Vec<PixelCorner>) {
     let [from, to] = [stretch[0], stretch[stretch.len() - 1]];
     let distances = (1..stretch.len() - 1).map(|index| (index, distance(stretch[index], from, to)));
     let furthest = distances.max_by(|a, b| a.1.total_cmp(&b.1));
@@ -59,8 +59,8 @@ fn keep_between(stretch: &[Corner], kept: &mut Vec<Corner>) {
 }
 
 /// From a corner to the line segment between two others.
-fn distance(corner: Corner, from: Corner, to: Corner) -> f64 {
-    let offset = |end: Corner| [0, 1].map(|axis| f64::from(end[axis]) - f64::from(from[axis]));
+fn distance(corner: PixelCorner, from: PixelCorner, to: PixelCorner) -> f64 {
+    let offset = |end: PixelCorner| [0, 1].map(|axis| f64::from(end[axis]) - f64::from(from[axis]));
     let ([x, y], [dx, dy]) = (offset(corner), offset(to));
     let along = ((x * dx + y * dy) / (dx * dx + dy * dy).max(1.0)).clamp(0.0, 1.0);
     (x - along * dx).hypot(y - along * dy)
@@ -79,7 +79,7 @@ mod tests {
         let simple: Vec<_> = rings.iter().map(|ring| simplified(ring, &labels)).collect();
         assert!(2 * simple.concat().len() < rings.concat().len());
 
-        let twice_the_area = |ring: &Vec<Corner>| -> i64 {
+        let twice_the_area = |ring: &Vec<PixelCorner>| -> i64 {
             let sides = ring.iter().zip(ring.iter().cycle().skip(1));
             sides.map(|(a, b)| i64::from(a[0] * b[1]) - i64::from(a[1] * b[0])).sum()
         };

@@ -32,7 +32,7 @@ pub struct Task {
 }
 
 #[derive(Deserialize)]
-struct Annotation {
+struct TaskAnnotation {
     result: Option<Vec<Value>>,
     was_cancelled: bool,
     updated_at: jiff::Timestamp,
@@ -76,7 +76,7 @@ impl Studio {
 
     async fn list(&self, filters: Value) -> Result<Vec<Task>> {
         #[derive(Deserialize)]
-        struct Page {
+        struct TaskPage {
             total: usize,
             tasks: Vec<Task>,
         }
@@ -91,7 +91,7 @@ impl Studio {
                 self.project
             )));
             url.query_pairs_mut().append_pair("query", &query);
-            let page: Page = read(self.get(url)).await?;
+            let page: TaskPage = read(self.get(url)).await?;
             let is_last = page.tasks.is_empty() || tasks.len() + page.tasks.len() >= page.total;
             tasks.extend(page.tasks);
             if is_last {
@@ -104,7 +104,7 @@ impl Studio {
     /// The regions of the task's annotation that was changed last.
     pub async fn regions(&self, task: &Task) -> Result<Vec<Value>> {
         let url = self.resolve(&format!("api/tasks/{}/annotations/", task.id))?;
-        let annotations: Vec<Annotation> = read(self.get(url)).await?;
+        let annotations: Vec<TaskAnnotation> = read(self.get(url)).await?;
         let kept = annotations.into_iter().filter(|annotation| !annotation.was_cancelled);
         let last = kept.max_by_key(|annotation| annotation.updated_at);
         Ok(last.and_then(|annotation| annotation.result).unwrap_or_default())

@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::{Code, Outcome, Record, Result, Results, Run, Service};
-use crate::store::{JobRow, Lease, Progress, Status};
+use crate::store::{Checkpoint, JobRow, Lease, Status};
 
 /// Results are saved in batches this far apart, so that a short job needs only one.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
@@ -31,7 +31,7 @@ impl Attempt {
         let run = match Record::read(row) {
             Ok(record) => Arc::new(Run::new(Results::new(self.service.clone(), record))),
             Err(problem) => {
-                self.end(Progress::default(), Err(problem)).await;
+                self.end(Checkpoint::default(), Err(problem)).await;
                 return;
             }
         };
@@ -58,11 +58,11 @@ impl Attempt {
                 () = run.overflowing.notified() => {}
                 () = sleep(SAVE_EVERY) => {}
             }
-            let progress = run.take_unsaved();
-            let counts = (progress.done, progress.total);
-            let is_news = counts != saved || !progress.artifacts.is_empty();
+            let checkpoint = run.take_unsaved();
+            let counts = (checkpoint.done, checkpoint.total);
+            let is_news = counts != saved || !checkpoint.artifacts.is_empty();
             saved = counts;
-            if is_news && !self.save(progress).await {
+            if is_news && !self.save(checkpoint).await {
                 run.cancel.raise();
                 while tokio::time::timeout(SAVE_EVERY, &mut working).await.is_err() {
                     run.take_unsaved();
@@ -73,34 +73,36 @@ impl Attempt {
         self.end(run.take_unsaved(), result).await
     }
 
-    async fn end(&self, mut progress: Progress, result: Result<Outcome>) -> Option<Status> {
+    async fn end(&self, mut checkpoint: Checkpoint, result: Result<Outcome>) -> Option<Status> {
         let (status, outcome) = match result {
             Ok(outcome) => {
-                progress.done = progress.total;
+                checkpoint.done = checkpoint.total;
                 (Status::Succeeded, outcome)
             }
-            Err(problem) if problem.is(Code::Canceled) => return self.give_back(progress).await,
+            Err(problem) if problem.is(Code::Canceled) => return self.give_back(checkpoint).await,
             Err(problem) if problem.is(Code::Unavailable) || problem.is(Code::DiskFull) => {
                 self.stop.run_until_cancelled(sleep(RETRY_AFTER)).await;
-                return self.give_back(progress).await;
+                return self.give_back(checkpoint).await;
             }
             Err(problem) => (Status::Failed, Outcome::failed(problem)),
         };
-        progress.end = Some((status, serde_json::to_string(&outcome).expect("an outcome is JSON")));
-        self.save(progress).await.then_some(status)
+        checkpoint.end =
+            Some((status, serde_json::to_string(&outcome).expect("an outcome is JSON")));
+        self.save(checkpoint).await.then_some(status)
     }
 
-    async fn give_back(&self, progress: Progress) -> Option<Status> {
-        if self.save(progress).await {
+    async fn give_back(&self, checkpoint: Checkpoint) -> Option<Status> {
+        if self.save(checkpoint).await {
             self.insist(|| self.service.store().give_back(&self.lease)).await;
         }
         None
     }
 
     /// Says whether the job is still this worker's.
-    async fn save(&self, progress: Progress) -> bool {
-        let saved = self.insist(|| self.service.store().save(&self.lease, progress.clone())).await;
-        self.advanced.fetch_or(progress.advanced, Ordering::Relaxed);
+    async fn save(&self, checkpoint: Checkpoint) -> bool {
+        let saved =
+            self.insist(|| self.service.store().save(&self.lease, checkpoint.clone())).await;
+        self.advanced.fetch_or(checkpoint.advanced, Ordering::Relaxed);
         saved == Some(true)
     }
 

@@ -6,7 +6,7 @@ use super::{Outcome, Output, Result, Run};
 pub type Perform = fn(&Run) -> Result<Outcome>;
 
 #[derive(Clone, Copy)]
-pub struct Catalog {
+pub struct JobCatalog {
     pub perform: Perform,
     /// Every file that some job offers.
     pub outputs: &'static [Output],

@@ -12,7 +12,7 @@ use crate::store::JobRow;
 
 /// The size of a job's results.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Grid {
+pub struct StackGeometry {
     pub slices: usize,
     pub height: usize,
     pub width: usize,
@@ -22,7 +22,7 @@ pub struct Grid {
     pub excess: u64,
 }
 
-impl Grid {
+impl StackGeometry {
     /// In one slice.
     pub fn pixels(&self) -> u64 {
         self.height as u64 * self.width as u64
@@ -33,7 +33,7 @@ impl Grid {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
     pub kind: Kind,
-    pub grid: Grid,
+    pub grid: StackGeometry,
     /// The job that this one revises or edits.
     pub parent: Option<String>,
     /// For a job of one slice that was made from another job's images.

@@ -12,14 +12,14 @@ use super::description::object;
 use super::files::{PACKS, Packs};
 use super::results::{IMAGES, PLAN};
 use super::{
-    Description, Grid, Images, InputFile, Kind, OpenImages, Owner, Problem, Result, Results,
-    Service,
+    Description, Images, InputFile, Kind, OpenImages, Owner, Problem, Result, Results, Service,
+    StackGeometry,
 };
 use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::store::{Artifact, Inheritance};
 
 /// What a job holds while it runs, unless its kind says otherwise. It decodes two slices at once.
-fn running_memory(grid: Grid) -> u64 {
+fn running_memory(grid: StackGeometry) -> u64 {
     const BYTES_A_PIXEL: u64 = 64;
     const OVERHEAD: u64 = 16 << 20;
     BYTES_A_PIXEL * grid.pixels() + 2 * grid.excess + OVERHEAD
@@ -41,7 +41,7 @@ impl Draft {
     /// `settings` is shown to the user. `plan` is what [`Results::plan`] gives the run.
     pub fn new(
         kind: Kind,
-        grid: Grid,
+        grid: StackGeometry,
         settings: &impl Serialize,
         plan: &impl Serialize,
     ) -> Result<Self> {
@@ -155,7 +155,7 @@ impl Intake {
     }
 
     /// Waits for the memory to handle a slice of this size, in place of any reserved before.
-    pub fn reserve(&self, grid: Grid) {
+    pub fn reserve(&self, grid: StackGeometry) {
         self.memory.take();
         self.memory.replace(Some(self.service.block_on(self.service.reserve(grid))));
     }

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type};
 
-use super::{Grid, Problem, Result};
+use super::{Problem, Result, StackGeometry};
 use crate::formats::{ImageStack, Source, StackOptions};
 use crate::store::{Local, Spool};
 
@@ -124,10 +124,10 @@ pub struct OpenImages {
 }
 
 impl OpenImages {
-    pub fn grid(&self) -> Grid {
+    pub fn grid(&self) -> StackGeometry {
         let (height, width) = self.dim();
         let (spacing, excess) = (self.reading().spacing, self.excess_bytes());
-        Grid { slices: self.slices(), height, width, spacing, excess }
+        StackGeometry { slices: self.slices(), height, width, spacing, excess }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Grid;
+use super::StackGeometry;
 
 const BYTES_A_PIXEL: u64 = 32;
 const OVERHEAD: u64 = 8 << 20;
@@ -47,7 +47,7 @@ impl RequestMemory {
     }
 
     /// Waits for the memory to handle one slice of this size.
-    pub async fn reserve(&self, grid: Grid) -> OwnedSemaphorePermit {
+    pub async fn reserve(&self, grid: StackGeometry) -> OwnedSemaphorePermit {
         let needed = mebibytes(BYTES_A_PIXEL * grid.pixels() + grid.excess + OVERHEAD);
         let share = if needed <= self.small.mebibytes / 4 { &self.small } else { &self.large };
         share.take(needed.clamp(share.mebibytes / AT_ONCE, share.mebibytes)).await

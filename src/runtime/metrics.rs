@@ -11,15 +11,15 @@ use prometheus_client::registry::Registry;
 use super::{Kind, Problem, Result};
 use crate::store::{Status, Store};
 
-type Labels = Vec<(&'static str, String)>;
-type Durations = Family<Labels, Histogram>;
+type MetricLabels = Vec<(&'static str, String)>;
+type Durations = Family<MetricLabels, Histogram>;
 
 pub struct Metrics {
     registry: Registry,
-    jobs: Family<Labels, Gauge>,
+    jobs: Family<MetricLabels, Gauge>,
     attempts: Durations,
     requests: Durations,
-    webhooks: Family<Labels, Counter>,
+    webhooks: Family<MetricLabels, Counter>,
 }
 
 impl Default for Metrics {

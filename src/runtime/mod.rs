@@ -1,6 +1,6 @@
 //! Accepts, queues and runs jobs, without knowing what they do.
 //!
-//! Front ends hold a [`Service`], which is opened with a [`Catalog`] of what jobs do. A request is
+//! Front ends hold a [`Service`], which is opened with a [`JobCatalog`] of what jobs do. A request is
 //! checked against an [`Intake`] and becomes a [`Draft`], which the service stores. The [`Pool`]
 //! claims the job and performs it in a [`Run`], which saves artifacts. An [`Output`] makes a file
 //! from those, which it reads as [`Results`].
@@ -27,9 +27,9 @@ mod service;
 mod submission;
 mod webhooks;
 
-pub use catalog::{Catalog, Perform};
+pub use catalog::{JobCatalog, Perform};
 pub(crate) use description::object;
-pub use description::{Description, Grid, Outcome, Record, SourceSlice};
+pub use description::{Description, Outcome, Record, SourceSlice, StackGeometry};
 pub use draft::{Draft, Intake};
 pub use files::{Images, InputFile, OpenImages, Upload};
 pub use job::Job;

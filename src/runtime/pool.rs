@@ -203,7 +203,9 @@ impl Dispatcher {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runtime::{Catalog, Draft, Grid, Kind, Limits, Outcome, Owner, Perform, Submission};
+    use crate::runtime::{
+        Draft, JobCatalog, Kind, Limits, Outcome, Owner, Perform, StackGeometry, Submission,
+    };
     use crate::store::{Location, Status};
 
     #[tokio::test(flavor = "multi_thread")]
@@ -215,12 +217,12 @@ mod tests {
             rayon::join(|| (), || assert!(!panics, "at /a/private/path"));
             Ok(Outcome::default())
         };
-        let catalog = Catalog { perform, outputs: &[] };
+        let catalog = JobCatalog { perform, outputs: &[] };
         let service =
             Service::open(&location, catalog, Limits::default(), Default::default()).await.unwrap();
         Pool::start(&service, Workers::for_one_job()).await.unwrap();
         for panics in [true, false, true, true, false] {
-            let grid = Grid { slices: 1, height: 1, width: 1, spacing: None, excess: 0 };
+            let grid = StackGeometry { slices: 1, height: 1, width: 1, spacing: None, excess: 0 };
             let draft = Draft::new(Kind::Sample, grid, &Outcome::default(), &panics);
             let submission = Submission::new(Owner::default(), service.upload(0).unwrap());
             let id = service.submit(submission, |_| draft).await.unwrap();

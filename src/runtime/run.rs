@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use super::results::LABELS;
 use super::{Result, Results};
-use crate::store::{Artifact, Progress};
+use crate::store::{Artifact, Checkpoint};
 use crate::{Cancel, LabelMap, formats};
 
 /// A job that makes results faster than the store takes them waits once this much is unsaved.
@@ -19,7 +19,7 @@ pub struct Run {
     results: Results,
     /// Raised when the job is canceled or deleted, or the worker has to stop.
     pub cancel: Cancel,
-    unsaved: Mutex<Progress>,
+    unsaved: Mutex<Checkpoint>,
     taken: Condvar,
     pub(super) overflowing: Notify,
 }
@@ -30,7 +30,7 @@ impl Run {
         Self {
             results,
             cancel: Cancel::default(),
-            unsaved: Mutex::new(Progress { done, total, ..Progress::default() }),
+            unsaved: Mutex::new(Checkpoint { done, total, ..Checkpoint::default() }),
             taken: Condvar::new(),
             overflowing: Notify::new(),
         }
@@ -43,7 +43,7 @@ impl Run {
 
     /// Saves artifacts together, within a moment, in place of any with the same name and part.
     pub fn save(&self, artifacts: Vec<Artifact>) {
-        let is_full = |unsaved: &mut Progress| size(unsaved) > UNSAVED_LIMIT;
+        let is_full = |unsaved: &mut Checkpoint| size(unsaved) > UNSAVED_LIMIT;
         let mut unsaved =
             self.taken.wait_while(self.unsaved(), is_full).unwrap_or_else(PoisonError::into_inner);
         for artifact in artifacts {
@@ -67,14 +67,15 @@ impl Run {
         Ok(())
     }
 
-    pub(super) fn take_unsaved(&self) -> Progress {
+    pub(super) fn take_unsaved(&self) -> Checkpoint {
         let mut unsaved = self.unsaved();
-        let empty = Progress { done: unsaved.done, total: unsaved.total, ..Progress::default() };
+        let empty =
+            Checkpoint { done: unsaved.done, total: unsaved.total, ..Checkpoint::default() };
         self.taken.notify_all();
         std::mem::replace(&mut unsaved, empty)
     }
 
-    fn unsaved(&self) -> MutexGuard<'_, Progress> {
+    fn unsaved(&self) -> MutexGuard<'_, Checkpoint> {
         self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -87,6 +88,6 @@ impl Deref for Run {
     }
 }
 
-fn size(progress: &Progress) -> usize {
-    progress.artifacts.iter().map(|artifact| artifact.content.len()).sum()
+fn size(checkpoint: &Checkpoint) -> usize {
+    checkpoint.artifacts.iter().map(|artifact| artifact.content.len()).sum()
 }

@@ -13,7 +13,8 @@ use super::memory::RequestMemory;
 use super::metrics::Metrics;
 use super::open_stacks::OpenStacks;
 use super::{
-    Catalog, Code, Grid, InputFile, Job, Limits, Record, Result, Results, Upload, Webhooks,
+    Code, InputFile, Job, JobCatalog, Limits, Record, Result, Results, StackGeometry, Upload,
+    Webhooks,
 };
 use crate::store::{self, Filter, Local, Location, Store};
 
@@ -33,7 +34,7 @@ pub struct Service(Arc<Shared>);
 
 struct Shared {
     store: Store,
-    catalog: Catalog,
+    catalog: JobCatalog,
     limits: Limits,
     webhooks: Webhooks,
     metrics: Metrics,
@@ -48,7 +49,7 @@ struct Shared {
 impl Service {
     pub async fn open(
         location: &Location,
-        catalog: Catalog,
+        catalog: JobCatalog,
         limits: Limits,
         webhooks: Webhooks,
     ) -> anyhow::Result<Self> {
@@ -80,7 +81,7 @@ impl Service {
         &self.0.stopping
     }
 
-    pub(super) fn catalog(&self) -> Catalog {
+    pub(super) fn catalog(&self) -> JobCatalog {
         self.0.catalog
     }
 
@@ -132,7 +133,7 @@ impl Service {
     }
 
     /// Waits for the memory to handle one slice of this size outside a job.
-    pub async fn reserve(&self, grid: Grid) -> OwnedSemaphorePermit {
+    pub async fn reserve(&self, grid: StackGeometry) -> OwnedSemaphorePermit {
         self.0.request_memory.reserve(grid).await
     }
 

@@ -30,7 +30,7 @@ pub enum Outlive {
     PowerCut,
 }
 
-enum Dialect {
+enum SqlDialect {
     Sqlite { _lock: File, is_temporary: bool },
     Postgres { _listener: JoinSet<()> },
 }
@@ -39,7 +39,7 @@ pub struct Database {
     pub reader: AnyPool,
     writer: AnyPool,
     pub signals: Arc<Signals>,
-    dialect: Dialect,
+    dialect: SqlDialect,
 }
 
 impl Database {
@@ -93,7 +93,7 @@ impl Database {
             reader,
             writer,
             signals: Arc::default(),
-            dialect: Dialect::Sqlite { _lock: lock, is_temporary },
+            dialect: SqlDialect::Sqlite { _lock: lock, is_temporary },
         })
     }
 
@@ -117,20 +117,20 @@ impl Database {
         let signals = Arc::<Signals>::default();
         let mut listener = JoinSet::new();
         listener.spawn(signals::relay(url.to_owned(), signals.clone()));
-        let dialect = Dialect::Postgres { _listener: listener };
+        let dialect = SqlDialect::Postgres { _listener: listener };
         Ok(Self { reader: pool.clone(), writer: pool, signals, dialect })
     }
 
     pub fn is_shared(&self) -> bool {
-        matches!(self.dialect, Dialect::Postgres { .. })
+        matches!(self.dialect, SqlDialect::Postgres { .. })
     }
 
     /// A query in which `@now`, `@lock` and `@skip_locked` stand for this dialect's words.
     /// Values are always bound, never written into `sql`.
     pub fn query(&self, sql: &str) -> Query {
         let (now, lock, skip_locked) = match self.dialect {
-            Dialect::Sqlite { .. } => ("CAST(unixepoch('subsec') * 1000 AS BIGINT)", "", ""),
-            Dialect::Postgres { .. } => (
+            SqlDialect::Sqlite { .. } => ("CAST(unixepoch('subsec') * 1000 AS BIGINT)", "", ""),
+            SqlDialect::Postgres { .. } => (
                 "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
                 "FOR UPDATE",
                 "FOR UPDATE SKIP LOCKED",
@@ -142,8 +142,8 @@ impl Database {
 
     pub async fn begin(&self, outlive: Outlive) -> Result<Transaction> {
         let statement = match (&self.dialect, outlive) {
-            (Dialect::Postgres { .. }, _) => "BEGIN",
-            (Dialect::Sqlite { is_temporary: true, .. }, _) => "BEGIN IMMEDIATE",
+            (SqlDialect::Postgres { .. }, _) => "BEGIN",
+            (SqlDialect::Sqlite { is_temporary: true, .. }, _) => "BEGIN IMMEDIATE",
             (_, Outlive::Process) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
             (_, Outlive::PowerCut) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
         };

@@ -24,7 +24,7 @@ pub use artifacts::{Artifact, Inheritance};
 pub use blobs::Local;
 pub use error::{Error, Result};
 pub use job::{Filter, JobRow, Status};
-pub use queue::{Lease, Progress, Room};
+pub use queue::{Checkpoint, Lease, Room};
 pub use signals::Watch;
 pub use spool::Spool;
 pub use submit::{Idempotency, NewJob, Submitted};

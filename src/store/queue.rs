@@ -31,7 +31,7 @@ pub struct Room {
 
 /// What a worker has to save.
 #[derive(Clone, Debug, Default)]
-pub struct Progress {
+pub struct Checkpoint {
     pub done: u64,
     pub total: u64,
     pub artifacts: Vec<Artifact>,
@@ -83,19 +83,19 @@ impl Store {
         Ok(query.fetch_optional(&self.database.reader).await?.is_some())
     }
 
-    /// Saves all of `progress` or, if the lease is no longer held, none of it. Says which.
-    pub async fn save(&self, lease: &Lease, progress: Progress) -> Result<bool> {
-        let staged = self.stage(progress.artifacts).await?;
-        let (status, outcome) = progress.end.unzip();
+    /// Saves all of `checkpoint` or, if the lease is no longer held, none of it. Says which.
+    pub async fn save(&self, lease: &Lease, checkpoint: Checkpoint) -> Result<bool> {
+        let staged = self.stage(checkpoint.artifacts).await?;
+        let (status, outcome) = checkpoint.end.unzip();
         let sql = format!(
             "UPDATE jobs SET done = $3, total = $4, revision = revision + 1, deaths = deaths * $5,
                 status = $6, outcome = $7, finished_at = CASE WHEN $7 IS NOT NULL THEN @now END
             WHERE {HELD} RETURNING webhook_due"
         );
         let query = (self.database.query(&sql).bind(lease.job.as_str()).bind(lease.attempt))
-            .bind(progress.done as i64)
-            .bind(progress.total as i64)
-            .bind(i64::from(!progress.advanced))
+            .bind(checkpoint.done as i64)
+            .bind(checkpoint.total as i64)
+            .bind(i64::from(!checkpoint.advanced))
             .bind(status.unwrap_or(Status::Running).as_str())
             .bind(outcome);
         let mut transaction = self.database.begin(Outlive::Process).await?;

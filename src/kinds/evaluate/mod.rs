@@ -67,7 +67,7 @@ impl Default for EvaluateOptions {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Plan {
+struct EvaluatePlan {
     /// With a `truth_slice` for every true slice.
     options: EvaluateOptions,
     /// `None` for another job's, which this one shares.

@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 
-use super::{EvaluateForm, EvaluateOptions, MAX_TOLERANCE, Plan, TRUTH, advise};
+use super::{EvaluateForm, EvaluateOptions, EvaluatePlan, MAX_TOLERANCE, TRUTH, advise};
 use crate::formats::{self, Format, Frame, StackOptions};
 use crate::runtime::{
-    Code, Draft, Grid, InputFile, Intake, Kind, LABELS, OpenImages, Problem, Result, Results,
+    Code, Draft, InputFile, Intake, Kind, LABELS, OpenImages, Problem, Result, Results,
+    StackGeometry,
 };
 
 enum Scored {
@@ -51,7 +52,7 @@ pub fn prepare(form: EvaluateForm, intake: &Intake) -> Result<Draft> {
         Kind::Evaluate,
         grid,
         &shown,
-        &Plan { options, labels, truth: stack, templates },
+        &EvaluatePlan { options, labels, truth: stack, templates },
     )?;
     (draft.steps, draft.cost) = (count as u64, count as u64 * grid.pixels());
     match &scored {
@@ -112,7 +113,7 @@ impl Truth {
     fn open(
         files: Vec<InputFile>,
         options: &EvaluateOptions,
-        grid: Grid,
+        grid: StackGeometry,
         intake: &Intake,
     ) -> Result<Self> {
         let sources = files.iter().map(|file| intake.source(file)).collect::<Result<Vec<_>>>()?;

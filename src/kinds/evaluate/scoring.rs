@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Plan, TRUTH, advise};
+use super::{EvaluatePlan, TRUTH, advise};
 use crate::formats;
 use crate::measure::{self, MeanScores, Scores};
 use crate::runtime::{Kind, Outcome, Output, Result, Run};
@@ -32,7 +32,7 @@ pub struct SliceScores {
 }
 
 pub fn run(run: &Run) -> Result<Outcome> {
-    let Plan { options, labels, truth, templates } = run.plan()?;
+    let EvaluatePlan { options, labels, truth, templates } = run.plan()?;
     let labels = labels.map(|files| run.open(files)).transpose()?;
     let truth = truth.map(|files| run.open(files)).transpose()?;
     let pairs: Vec<(usize, usize)> = options.truth_slice.iter().copied().enumerate().collect();

@@ -56,7 +56,7 @@ impl PropagateOptions {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Plan {
+pub(super) struct PropagatePlan {
     /// The release that accepted the job. Another might label the same slices differently.
     pub version: String,
     pub options: PropagateOptions,
@@ -77,7 +77,7 @@ pub(super) fn draft(
     templates: &Templates,
     options: PropagateOptions,
 ) -> Result<Draft> {
-    let plan = Plan {
+    let plan = PropagatePlan {
         version: env!("CARGO_PKG_VERSION").into(),
         options,
         templates: templates.clone().into_iter().collect(),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::uncertainty::Assessor;
-use super::{EVENTS, Plan, PropagateOptions, REPORTS};
+use super::{EVENTS, PropagateOptions, PropagatePlan, REPORTS};
 use crate::Image;
 use crate::kinds::shared::templates;
 use crate::propagate::{self, Boundary, Finished, SliceReport, Stack, Stored};
@@ -16,7 +16,7 @@ use crate::store::Artifact;
 
 /// The `result` of the job.
 #[derive(Serialize)]
-struct Findings {
+struct PropagateResult {
     /// The look of a boundary was learned from a template's slice.
     learned: bool,
     /// Worst first.
@@ -37,7 +37,7 @@ struct Walk<'a> {
 }
 
 pub fn run(run: &Run) -> Result<Outcome> {
-    let plan: Plan = run.plan()?;
+    let plan: PropagatePlan = run.plan()?;
     let templates = templates::unpack(&templates::load(run, plan.templates)?)?;
     let mut reports = Vec::new();
     run.each(REPORTS, |_, report| {
@@ -57,21 +57,21 @@ pub fn run(run: &Run) -> Result<Outcome> {
     let slices = |test: fn(&&SliceReport) -> bool| {
         reports.iter().filter(test).map(|report| report.slice).collect()
     };
-    let findings = Findings {
+    let result = PropagateResult {
         learned: summary.learned,
         worth_checking: propagate::worth_checking(&reports),
         flagged: slices(|report| report.flag.is_some()),
         provisional: slices(|report| report.provisional),
         reused: walk.stored.len(),
     };
-    let mut outcome = Outcome::of(&findings)?;
+    let mut outcome = Outcome::of(&result)?;
     let widest = reports.iter().map(|report| report.max_shift).max().filter(|&shift| shift > 0);
     outcome.settings.insert("max_shift".into(), json!(plan.options.max_shift.or(widest)));
     outcome.settings.insert("boundary".into(), json!(summary.boundary));
-    if !findings.flagged.is_empty() {
+    if !result.flagged.is_empty() {
         outcome.warnings.push(format!(
             "These slices are blank, blurred or badly lit: {:?}. slices.json says which.",
-            findings.flagged
+            result.flagged
         ));
     }
     Ok(outcome)

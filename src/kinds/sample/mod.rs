@@ -98,7 +98,7 @@ impl SampleOptions {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Plan {
+struct SamplePlan {
     options: SampleOptions,
     /// The job's image is a probability map.
     probability: bool,
@@ -106,7 +106,7 @@ struct Plan {
     scribbles: Option<InputFile>,
 }
 
-impl Plan {
+impl SamplePlan {
     fn field(&self) -> &'static str {
         if self.probability { "probability" } else { "image" }
     }
@@ -140,7 +140,7 @@ impl Plan {
 pub fn prepare(form: SampleForm, intake: &Intake) -> Result<Draft> {
     let SampleForm { image, probability, template, scribbles, options, reading } = form;
     let settings = options.settings()?;
-    let plan = Plan { options, probability: probability.is_some(), template, scribbles };
+    let plan = SamplePlan { options, probability: probability.is_some(), template, scribbles };
     let file = match (image, probability) {
         (Some(file), None) | (None, Some(file)) => file,
         (None, None) => {
@@ -182,7 +182,7 @@ pub fn prepare(form: SampleForm, intake: &Intake) -> Result<Draft> {
 }
 
 /// Says how the template and the scribbles were read, and what is odd about them.
-fn describe_hints(draft: &mut Draft, plan: &Plan, problem: &sample::Problem) -> Result<()> {
+fn describe_hints(draft: &mut Draft, plan: &SamplePlan, problem: &sample::Problem) -> Result<()> {
     if let Some((file, shape)) = plan.template.as_ref().zip(problem.template.as_ref()) {
         let foreground = shape.iter().filter(|&&inside| inside).count();
         let warning = match foreground {

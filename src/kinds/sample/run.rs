@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::outputs::{AREA, BEST, BOUNDARY, CONVERGENCE, MARGINAL, SAMPLES, TRACE};
-use super::{Plan, STEPS};
+use super::{STEPS, SamplePlan};
 use crate::formats::pack_labels;
 use crate::kinds::shared::maps::pack_floats;
 use crate::runtime::{Outcome, Result, Run};
@@ -17,7 +17,7 @@ const REFRESH: Duration = Duration::from_millis(200);
 
 /// The `result` of the job.
 #[derive(Serialize)]
-struct Findings {
+struct SampleResult {
     #[serde(flatten)]
     convergence: Convergence,
     /// In pixels.
@@ -32,7 +32,7 @@ struct Findings {
 }
 
 pub fn run(run: &Run) -> Result<Outcome> {
-    let plan: Plan = run.plan()?;
+    let plan: SamplePlan = run.plan()?;
     let settings = plan.options.settings()?;
     let problem = plan.read(&*run.images()?, |file| run.source(file))?;
     let mut next = Instant::now() + REFRESH;
@@ -62,7 +62,7 @@ pub fn run(run: &Run) -> Result<Outcome> {
         Artifact::new(CONVERGENCE, 0, serde_json::to_vec(&convergence)?),
     ]);
     run.progress(STEPS, STEPS);
-    let mut outcome = Outcome::of(&Findings {
+    let mut outcome = Outcome::of(&SampleResult {
         convergence,
         area_mean: estimate.area.mean,
         area_interval: estimate.area.interval,

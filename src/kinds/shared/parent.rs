@@ -1,7 +1,9 @@
 //! An earlier job whose images a new one starts from.
 
 use crate::formats;
-use crate::runtime::{Code, Draft, Grid, Intake, Kind, Problem, Result, Results, SourceSlice};
+use crate::runtime::{
+    Code, Draft, Intake, Kind, Problem, Result, Results, SourceSlice, StackGeometry,
+};
 
 /// One slice of an earlier job, which a job of one slice is made from.
 pub struct ParentSlice {
@@ -25,8 +27,8 @@ impl ParentSlice {
         }
     }
 
-    pub fn grid(&self) -> Grid {
-        Grid { slices: 1, ..self.job.description().grid }
+    pub fn grid(&self) -> StackGeometry {
+        StackGeometry { slices: 1, ..self.job.description().grid }
     }
 
     /// Makes the slice's image the draft's only one.
