@@ -111,13 +111,15 @@ fn check_size(edits: &[Edit], fewest: usize) -> Result<()> {
 /// An id that no slice of the job has used. Ids rise toward both ends of a stack.
 fn next_id(job: &Results, labels: &LabelMap) -> Result<u64> {
     let mut next = u64::from(labels.fold(0, |largest, &id| id.max(largest))) + 1;
-    if job.description().kind == Kind::Edit {
-        next = next.max(job.plan::<Made>()?.next_id);
-    } else {
-        let slices = job.parts(REPORTS)?;
-        for &end in slices.first().into_iter().chain(slices.last()) {
-            next = next.max(job.json::<SliceReport>(REPORTS, end)?.next_id);
+    match job.description().kind {
+        Kind::Edit => next = next.max(job.plan::<Made>()?.next_id),
+        Kind::Propagate => {
+            let slices = job.parts(REPORTS)?;
+            for &end in slices.first().into_iter().chain(slices.last()) {
+                next = next.max(job.json::<SliceReport>(REPORTS, end)?.next_id);
+            }
         }
+        Kind::Stack | Kind::Segment | Kind::Sample | Kind::Evaluate => {}
     }
     Ok(next)
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TemplateFields, uncertainty};
 use super::shared::templates;
 use crate::propagate::unchanged_slices;
-use crate::runtime::{Code, Draft, InputFile, Intake, Kind, LABELS, Problem, Result};
+use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, Problem, Result};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct ReviseForm {
@@ -20,7 +20,7 @@ pub struct ReviseForm {
 pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft> {
     let parent = intake.job(parent)?;
     let (kind, old_slices) = (parent.description().kind, parent.description().grid.slices);
-    if kind != Kind::Propagate {
+    if !kind.can_be_revised() {
         return Err(Code::InvalidValue.because(format!(
             "Only a propagate job can be revised, and this one's kind is {}. \
             To start from its labels, give its id as `template_from`.",

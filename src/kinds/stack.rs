@@ -44,7 +44,7 @@ pub fn prepare_propagate(
 ) -> Result<Draft> {
     let parent = with_images(intake, parent)?;
     if form.templates.count() == 0 {
-        if !matches!(parent.description().kind, Kind::Segment | Kind::Edit) {
+        if !parent.description().kind.labels_one_slice() {
             let detail = "There is no template. Add `template` or `template_from`.";
             return Err(Code::MissingField.because(detail).in_field("template"));
         }

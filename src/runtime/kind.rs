@@ -1,4 +1,4 @@
-//! The kinds of job.
+//! The kinds of job, and what each has. Every match names every kind, so that a new one must decide.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -28,6 +28,32 @@ impl Kind {
 
     /// Whether its result is a label map for each slice.
     pub fn has_labels(self) -> bool {
-        matches!(self, Self::Propagate | Self::Segment | Self::Edit)
+        match self {
+            Self::Propagate | Self::Segment | Self::Edit => true,
+            Self::Stack | Self::Sample | Self::Evaluate => false,
+        }
+    }
+
+    /// Whether it keeps an image for each slice, to show and for other jobs to start from.
+    pub fn has_images(self) -> bool {
+        match self {
+            Self::Stack | Self::Propagate | Self::Segment | Self::Edit | Self::Sample => true,
+            Self::Evaluate => false,
+        }
+    }
+
+    /// Whether it labels a single slice, which can then be the template for the stack around it.
+    pub fn labels_one_slice(self) -> bool {
+        match self {
+            Self::Segment | Self::Edit => true,
+            Self::Stack | Self::Propagate | Self::Sample | Self::Evaluate => false,
+        }
+    }
+
+    pub fn can_be_revised(self) -> bool {
+        match self {
+            Self::Propagate => true,
+            Self::Stack | Self::Segment | Self::Edit | Self::Sample | Self::Evaluate => false,
+        }
     }
 }

@@ -1,9 +1,7 @@
 //! An earlier job whose images a new one starts from.
 
 use crate::formats;
-use crate::runtime::{
-    Code, Draft, Intake, Kind, Problem, Result, Results, SourceSlice, StackGeometry,
-};
+use crate::runtime::{Code, Draft, Intake, Problem, Result, Results, SourceSlice, StackGeometry};
 
 /// One slice of an earlier job, which a job of one slice is made from.
 pub struct ParentSlice {
@@ -50,8 +48,10 @@ impl ParentSlice {
 
 pub fn with_images(intake: &Intake, id: &str) -> Result<Results> {
     let job = intake.job(id)?;
-    if job.description().kind == Kind::Evaluate {
-        return Err(Code::InvalidValue.because("An evaluate job has no images to start from."));
+    let kind = job.description().kind;
+    if !kind.has_images() {
+        let detail = format!("An {} job has no images to start from.", kind.as_str());
+        return Err(Code::InvalidValue.because(detail));
     }
     Ok(job)
 }

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::formats;
 use crate::partition::Runs;
-use crate::runtime::{Kind, Output};
+use crate::runtime::Output;
 
 /// A label map as runs of equal labels, row by row. No run goes past the end of its row.
 #[derive(Serialize, ToSchema)]
@@ -73,6 +73,6 @@ pub fn outputs() -> Vec<Output> {
             "One slice's image as it was read, in 8 bits for display",
             |results, wanted| Ok(formats::display_png(&results.image(wanted.n)?)?),
         )
-        .when(|job| job.kind != Kind::Evaluate),
+        .when(|job| job.kind.has_images()),
     ]
 }
