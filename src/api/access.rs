@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{HOST, ORIGIN, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use headers::authorization::{Basic, Bearer};
+use headers::{Authorization, HeaderMapExt};
 use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 
@@ -136,16 +138,15 @@ impl Access {
         if !self.has_keys() {
             return Some(Owner::default());
         }
-        let (scheme, credentials) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-        let digest = match scheme.to_ascii_lowercase().as_str() {
-            "bearer" => Sha256::digest(credentials.trim()),
-            "basic" => {
-                let pair =
-                    String::from_utf8(BASE64_STANDARD.decode(credentials.trim()).ok()?).ok()?;
-                let (user, password) = pair.split_once(':')?;
-                Sha256::digest(if password.is_empty() { user } else { password })
-            }
-            _ => return None,
+        let digest = if let Some(bearer) = headers.typed_get::<Authorization<Bearer>>() {
+            Sha256::digest(bearer.token())
+        } else {
+            let basic = headers.typed_get::<Authorization<Basic>>()?;
+            Sha256::digest(if basic.password().is_empty() {
+                basic.username()
+            } else {
+                basic.password()
+            })
         };
         self.keys.iter().find(|key| key.digest == digest[..]).map(|key| key.owner.clone())
     }

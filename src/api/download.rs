@@ -4,20 +4,18 @@
 //! is rendered twice: once to learn the length, and once to send.
 
 use std::io::{self, ErrorKind, Write};
-use std::ops::Range;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::http::header::{
-    ACCEPT_RANGES, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, ETAG, IF_NONE_MATCH,
-    IF_RANGE, RANGE,
-};
+use axum::http::header::{ACCEPT_RANGES, CACHE_CONTROL, CONTENT_TYPE, ETAG};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
+use headers::{ContentLength, ContentRange, ETag, HeaderMapExt, IfNoneMatch};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
+use super::range::{RangeWriter, RequestedRange};
 use crate::runtime::{Code, Output, Problem, Result, Results, Service, Wanted};
 
 /// A file up to this size is sent with its length, or as a problem if rendering fails.
@@ -37,12 +35,13 @@ pub async fn send(
     let row = &results.record.row;
     let tag = format!("\"{}-{}-{}\"", row.id, row.revision, env!("CARGO_PKG_VERSION"));
     let caching = [(ETAG, tag.clone()), (CACHE_CONTROL, "private, no-cache".into())];
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    if header(IF_NONE_MATCH).is_some_and(|known| known.contains(&tag)) {
+    let tag: ETag = tag.parse().map_err(Problem::internal)?;
+    // `*` would match before rendering has shown that there is such a file.
+    let known = headers.typed_get::<IfNoneMatch>().filter(|known| *known != IfNoneMatch::any());
+    if known.is_some_and(|known| !known.precondition_passes(&tag)) {
         return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }
-    let range = header(RANGE).filter(|_| header(IF_RANGE).is_none_or(|known| known == tag));
-    let range = range.and_then(Requested::parse);
+    let range = RequestedRange::of(headers, &tag);
 
     let memory = service.reserve(results.description().grid).await;
     let (head, response) = oneshot::channel();
@@ -66,33 +65,6 @@ pub async fn send(
         .into_response())
 }
 
-/// One range of bytes. A request for several is answered with the whole file, as HTTP allows.
-#[derive(Clone, Copy)]
-enum Requested {
-    From { first: u64, last: u64 },
-    Last(u64),
-}
-
-impl Requested {
-    fn parse(header: &str) -> Option<Self> {
-        match header.strip_prefix("bytes=")?.trim().split_once('-')? {
-            ("", count) => count.parse().ok().map(Self::Last),
-            (first, last) => {
-                let last = if last.is_empty() { u64::MAX } else { last.parse().ok()? };
-                let first = first.parse().ok()?;
-                (first <= last).then_some(Self::From { first, last })
-            }
-        }
-    }
-
-    fn within(self, length: u64) -> Range<u64> {
-        match self {
-            Self::From { first, last } => first..length.min(last.saturating_add(1)),
-            Self::Last(count) => length.saturating_sub(count)..length,
-        }
-    }
-}
-
 /// Holds back the start of a file, then streams it. `None` in the body marks its proper end.
 struct Sink {
     head: Option<oneshot::Sender<Response>>,
@@ -103,7 +75,7 @@ struct Sink {
 }
 
 impl Sink {
-    fn fill(mut self, range: Option<Requested>, render: WriteFile) {
+    fn fill(mut self, range: Option<RequestedRange>, render: WriteFile) {
         let filled = match range {
             Some(range) => self.fill_range(range, render),
             None => render(&mut self),
@@ -118,20 +90,21 @@ impl Sink {
         }
     }
 
-    fn fill_range(&mut self, range: Requested, render: WriteFile) -> Result<()> {
+    fn fill_range(&mut self, range: RequestedRange, render: WriteFile) -> Result<()> {
         let mut start = RangeWriter { out: Vec::new(), range: 0..HELD_BACK as u64, position: 0 };
         render(&mut start)?;
         let (length, range) = (start.position, range.within(start.position));
+        let mut headers = HeaderMap::new();
         if range.is_empty() {
             let problem =
                 Code::RangeNotSatisfiable.because(format!("The file has {length} bytes."));
-            self.answer(([(CONTENT_RANGE, format!("bytes */{length}"))], problem));
+            headers.typed_insert(ContentRange::unsatisfied_bytes(length));
+            self.answer((headers, problem));
             return Ok(());
         }
-        let headers = [
-            (CONTENT_RANGE, format!("bytes {}-{}/{length}", range.start, range.end - 1)),
-            (CONTENT_LENGTH, (range.end - range.start).to_string()),
-        ];
+        headers
+            .typed_insert(ContentRange::bytes(range.clone(), length).map_err(Problem::internal)?);
+        headers.typed_insert(ContentLength(range.end - range.start));
         let body = self.open_body();
         self.answer((StatusCode::PARTIAL_CONTENT, headers, body));
         match start.out.get(range.start as usize..range.end as usize) {
@@ -184,26 +157,5 @@ impl Write for Sink {
         }
         let chunk = std::mem::take(&mut self.pending);
         self.send(Some(chunk.into()))
-    }
-}
-
-/// Passes on the bytes in `range`, and counts them all.
-struct RangeWriter<W> {
-    out: W,
-    range: Range<u64>,
-    position: u64,
-}
-
-impl<W: Write> Write for RangeWriter<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let index =
-            |position: u64| position.saturating_sub(self.position).min(bytes.len() as u64) as usize;
-        self.out.write_all(&bytes[index(self.range.start)..index(self.range.end)])?;
-        self.position += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
     }
 }

@@ -16,6 +16,7 @@ mod outputs;
 mod page;
 mod progress;
 mod propagate;
+mod range;
 mod reply;
 mod sample;
 mod segment;

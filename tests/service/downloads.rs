@@ -33,3 +33,27 @@ fn short_and_long_results_have_tags_and_ranges() {
         get(&[("range", &format!("bytes={length}-"))]).problem(416, "range_not_satisfiable");
     }
 }
+
+#[test]
+fn unusual_ranges_and_conditions_get_what_http_allows() {
+    let server = Server::start();
+    let job = server.run("propagate", &Grains::new(1).form());
+    let path = format!("/v1/jobs/{}/slices/0/labels.npy", id(&job));
+    let get = |headers: &[(&str, &str)]| server.request("GET", &path, headers, &[]);
+    let whole = get(&[]).expect(200);
+    for ignored in ["bytes=0-1,5-6", "bytes=9-5", "bytes=-", "bytes=a-b", "lines=0-1"] {
+        assert!(get(&[("range", ignored)]).expect(200).body == whole.body, "{ignored}");
+    }
+    for too_long in ["bytes=-99999999", "bytes=0-18446744073709551615"] {
+        assert!(get(&[("range", too_long)]).expect(206).body == whole.body, "{too_long}");
+    }
+    let empty = get(&[("range", "bytes=-0")]).expect(416);
+    assert_eq!(empty.header("content-range"), format!("bytes */{}", whole.body.len()));
+
+    let weak = format!("W/{}", whole.header("etag"));
+    for not_the_tag in [&weak, "unquoted", "Mon, 04 Jan 2027 00:00:00 GMT"] {
+        get(&[("range", "bytes=0-1"), ("if-range", not_the_tag)]).expect(200);
+    }
+    get(&[("if-none-match", &format!("\"other\", {weak}"))]).expect(304);
+    get(&[("if-none-match", "*")]).expect(200);
+}
