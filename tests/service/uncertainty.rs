@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use ndarray::Array2;
 use ringcut::formats::{ImageStack, Source, StackOptions};
 use serde_json::Value;
@@ -42,13 +44,39 @@ fn confidence_is_low_where_labels_are_wrong_and_changes_no_label() {
         let outline = outline.mapv(|mark| f32::from(mark > 0));
         let boundary = map(&server, &job, 4, "boundary.tif");
         assert!((&boundary * &outline).sum() > 0.5 * outline.sum());
+    }
+}
 
-        for segment in server.result(&job, "slices/4/areas.json").json().as_array().unwrap() {
-            let area = labels.iter().filter(|&&label| segment["label"] == label).count() as u64;
+#[test]
+fn intervals_hold_nine_true_areas_in_ten_and_are_not_too_wide() {
+    let (server, grains) = (Server::start(), Grains::sized(320, 240, 6));
+    let job = server.run("propagate", &grains.form().text("uncertainty", true));
+    let (mut segments, mut held, mut widths, mut true_areas) = (0, 0, 0, 0);
+    for (slice, truth) in grains.truths.iter().enumerate().skip(1) {
+        let labels = read_labels(server.result(&job, &format!("slices/{slice}/labels.npy")).ok());
+        let areas = server.result(&job, &format!("slices/{slice}/areas.json")).json();
+        for segment in areas.as_array().unwrap() {
+            // A segment that is born in the stack has another label in the truth.
+            let (label, mut overlaps) =
+                (segment["label"].as_u64().unwrap() as u32, BTreeMap::new());
+            for (_, grain) in labels.iter().zip(truth).filter(|(found, _)| **found == label) {
+                *overlaps.entry(grain).or_insert(0) += 1;
+            }
+            let area: u64 = overlaps.values().sum();
+            assert_eq!(segment["area"], area);
+            let (grain, _) = overlaps.into_iter().max_by_key(|&(_, pixels)| pixels).unwrap();
+            let true_area = truth.iter().filter(|&other| other == grain).count() as u64;
             let [least, most] = [0, 1].map(|end| segment["interval"][end].as_u64().unwrap());
-            assert!(segment["area"] == area && (least..=most).contains(&area), "{segment}");
+            segments += 1;
+            held += u32::from((least..=most).contains(&true_area));
+            widths += most - least;
+            true_areas += true_area;
         }
     }
+    let coverage = f64::from(held) / f64::from(segments);
+    assert!(segments >= 100 && (0.85..0.99).contains(&coverage), "{held} of {segments}");
+    let relative_width = widths as f64 / true_areas as f64;
+    assert!(relative_width < 0.4, "the intervals span {relative_width} of the areas");
 }
 
 #[test]
