@@ -38,6 +38,10 @@ pub struct Description {
     pub parent: Option<String>,
     /// For a job of one slice that was made from another job's images.
     pub source: Option<SourceSlice>,
+    /// Each slice also gets maps of confidence and intervals of area.
+    #[serde(default)]
+    pub has_uncertainty: bool,
+    /// Only shown to the user. What the service acts on has a field of its own, or is in the plan.
     pub settings: Map<String, Value>,
     /// How each input was read, by field. It names every file, so a poll does not parse it.
     pub input: BTreeMap<String, Box<RawValue>>,
@@ -58,10 +62,13 @@ pub struct SourceSlice {
 pub struct Outcome {
     /// Settings that were chosen from the data. They replace the description's.
     pub settings: Map<String, Value>,
-    /// A short summary; anything long is an artifact.
+    /// A short summary, only shown to the user; anything long is an artifact.
     pub result: Option<Map<String, Value>>,
     pub warnings: Vec<String>,
     pub converged: Option<bool>,
+    /// How many single samples a sample job kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample_count: Option<usize>,
     pub error: Option<Problem>,
 }
 

@@ -50,6 +50,7 @@ impl Draft {
             grid,
             parent: None,
             source: None,
+            has_uncertainty: false,
             settings: object(settings)?,
             input: Default::default(),
             warnings: Vec::new(),

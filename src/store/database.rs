@@ -19,7 +19,10 @@ pub type Query = sqlx::query::Query<'static, Any, AnyArguments>;
 
 /// Add to the end, and never change one. `sqlx::migrate!` would find them, but its macro crate
 /// compiles SQLite, TLS and both drivers a second time.
-const MIGRATIONS: &[(&str, &str)] = &[("jobs", include_str!("migrations/0001_jobs.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("jobs", include_str!("migrations/0001_jobs.sql")),
+    ("typed state", include_str!("migrations/0002_typed_state.sql")),
+];
 
 /// What a commit must outlive. PostgreSQL syncs every commit.
 #[derive(Clone, Copy)]

@@ -118,6 +118,12 @@ fn the_data_directory_of_every_release_opens() {
             for link in job["links"].as_object().unwrap().values() {
                 server.get(&link.as_str().unwrap().replace("{n}", "0")).expect(200);
             }
+            let has_uncertainty = job["links"]["slices/{n}/areas.json"].is_string();
+            assert_eq!(has_uncertainty, job["settings"]["uncertainty"] == true, "{job}");
+            if let Some(count) = job["result"]["samples"].as_u64() {
+                server.result(&job, &format!("samples/{}/mask.png", count - 1)).expect(200);
+                server.result(&job, &format!("samples/{count}/mask.png")).expect(404);
+            }
         }
         // These were stored, so they hold whatever the engines would find today.
         for expected in storage.path().join("expected").read_dir().unwrap().map(Result::unwrap) {

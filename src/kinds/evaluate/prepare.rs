@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::{EvaluateForm, EvaluateOptions, EvaluatePlan, MAX_TOLERANCE, TRUTH, advise};
 use crate::formats::{self, Format, Frame, StackOptions};
+use crate::kinds::propagate;
 use crate::runtime::{
     Code, Draft, InputFile, Intake, Kind, LABELS, OpenImages, Problem, Result, Results,
     StackGeometry,
@@ -41,10 +42,7 @@ pub fn prepare(form: EvaluateForm, intake: &Intake) -> Result<Draft> {
     let shown = options.clone();
     options.truth_slice = paired_slices(options.truth_slice, count, grid.slices)?;
     let (labels, templates) = match &scored {
-        Scored::Job(job) => {
-            let given = job.description().settings.get("template_slice").cloned();
-            (None, given.and_then(|slices| serde_json::from_value(slices).ok()).unwrap_or_default())
-        }
+        Scored::Job(job) => (None, template_slices(job)?),
         Scored::Files(files) => (Some(files.images.clone()), Vec::new()),
     };
 
@@ -144,6 +142,13 @@ impl Truth {
             return Err(Code::SizeMismatch.because(detail).in_field("truth"));
         }
         Ok(Self::Stack(stack.into()))
+    }
+}
+
+fn template_slices(job: &Results) -> Result<Vec<usize>> {
+    match job.description().kind {
+        Kind::Propagate => propagate::template_slices(job),
+        Kind::Stack | Kind::Segment | Kind::Edit | Kind::Sample | Kind::Evaluate => Ok(Vec::new()),
     }
 }
 

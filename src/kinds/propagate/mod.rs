@@ -95,7 +95,7 @@ pub(super) fn draft(
     }
     draft.memory += (templates.len() as u64 - 1) * grid.pixels() * size_of::<crate::Label>() as u64;
     if options.uncertainty {
-        uncertainty::budget(&mut draft);
+        uncertainty::add_to(&mut draft);
     }
     Ok(draft)
 }
@@ -106,6 +106,12 @@ pub fn draft_from_source(images: &OpenImages, template: &Source) -> Result<Draft
     let packed = formats::pack_labels(&labels).into();
     let given = Given { reading: object(&reading)?.into(), warnings: reading.warnings, packed };
     draft(images, &Templates::from([(Some(0), given)]), PropagateOptions::default())
+}
+
+/// The slices whose labels a propagate job was given.
+pub(super) fn template_slices(job: &Results) -> Result<Vec<usize>> {
+    let plan: PropagatePlan = job.plan()?;
+    Ok(plan.templates.into_iter().filter_map(|(slice, _)| slice).collect())
 }
 
 /// How well the boundaries and the image agree on a propagated slice, from 0 to 1.

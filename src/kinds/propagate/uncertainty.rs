@@ -9,7 +9,7 @@ use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::kinds::shared::maps;
 use crate::partition::Runs;
 use crate::propagate::Finished;
-use crate::runtime::{Description, Draft, Kind, Output, Problem, Result, Results, Run};
+use crate::runtime::{Draft, Output, Problem, Result, Results, Run};
 use crate::sample::partitions::{self, History, Lineages, SegmentUncertainty};
 use crate::store::Artifact;
 
@@ -25,8 +25,9 @@ pub const ARTIFACTS: &[&str] = &[DOUBT, BOUNDARY, SEGMENTS, LINEAGES];
 const BYTES_A_PIXEL: u64 = 64;
 const COST_FACTOR: u64 = 4;
 
-/// Adds the cost and memory of sampling.
-pub(super) fn budget(draft: &mut Draft) {
+/// Offers the outputs below, and adds the cost and memory of sampling.
+pub(super) fn add_to(draft: &mut Draft) {
+    draft.description.has_uncertainty = true;
     draft.cost *= COST_FACTOR;
     draft.memory += BYTES_A_PIXEL * draft.description.grid.pixels();
 }
@@ -103,9 +104,6 @@ pub fn outputs() -> Vec<Output> {
         |results, wanted| Ok(results.bytes(SEGMENTS, wanted.n)?.into()),
     )
     .list_of::<SegmentUncertainty>();
-    let is_assessed = |job: &Description| {
-        job.kind == Kind::Propagate && job.settings.get("uncertainty") == Some(&true.into())
-    };
     let all = confidence.into_iter().chain(boundary).chain([areas]);
-    all.map(|output| output.when(is_assessed)).collect()
+    all.map(|output| output.when(|job| job.has_uncertainty)).collect()
 }

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use crate::formats::{self, Export, LabelStack, Spacing};
 use crate::kinds::shared::maps::{self, load_bits, load_floats};
 use crate::partition::Runs;
-use crate::runtime::{Code, Kind, Output, Result, Results};
+use crate::runtime::{Code, Kind, Output, Problem, Result, Results};
 use crate::sample::{Area, Convergence, Samples, Trace};
 
 pub const MARGINAL: &str = "marginal";
@@ -106,8 +106,9 @@ struct Drawn {
 impl Drawn {
     fn of(results: &Results) -> Result<Self> {
         results.require_success()?;
-        let findings = results.record.outcome()?.result.unwrap_or_default();
-        let count = serde_json::from_value(findings.get("samples").cloned().unwrap_or_default())?;
+        let count = results.record.outcome()?.sample_count;
+        let count =
+            count.ok_or_else(|| Problem::internal("a sample job has no count of samples"))?;
         let samples = Samples { count, bits: load_bits(results, SAMPLES, 0)? };
         // The pages are alternatives, so no distance lies between them.
         let spacing = results.description().grid.spacing.map(|all| Spacing { z: None, ..all });

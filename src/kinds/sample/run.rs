@@ -70,6 +70,7 @@ pub fn run(run: &Run) -> Result<Outcome> {
         samples: estimate.samples.count,
         start,
     })?;
+    outcome.sample_count = Some(estimate.samples.count);
     outcome.converged = Some(convergence.converged);
     if !convergence.converged {
         outcome.warnings.push(format!(
