@@ -5,8 +5,10 @@
 //! stack's [`Frame`]. The writers encode one slice, and [`Export`] streams a whole [`LabelStack`].
 
 mod coco_runs;
+mod crop;
 mod error;
 mod export;
+mod frame;
 mod limits;
 mod read;
 #[cfg(feature = "interface")]
@@ -18,13 +20,15 @@ mod template;
 mod tiff_directory;
 mod write;
 
+pub use crop::Crop;
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Export, LabelStack, regions_geojson};
+pub use frame::Frame;
 pub use limits::{MAX_PIXELS, MAX_SIDE, MAX_SLICES};
 pub use read::Format;
 pub use source::Source;
 pub use spacing::Spacing;
-pub use stack::{Crop, Frame, ImageStack, Order, Planes, StackOptions, StackReading, slice_order};
+pub use stack::{ImageStack, Order, Planes, StackOptions, StackReading, slice_order};
 pub use template::{TemplateKind, TemplateReading, read_scribbles, read_shape, read_template};
 pub use write::{
     display_png, float_npy, float_tiff, grey_png, heat_png, labels_npy, labels_png, labels_tiff,

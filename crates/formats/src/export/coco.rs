@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{LabelStack, each_slice};
+use super::label_stack::{LabelStack, each_slice};
 use crate::{Result, coco_runs};
 use ringcut_engine::Label;
 use ringcut_engine::partition::{Border, Runs};

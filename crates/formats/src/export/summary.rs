@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+use super::label_stack::{LabelStack, each_slice};
 use super::tables::rounded;
-use super::{LabelStack, each_slice};
 use crate::Result;
 use ringcut_engine::measure::{Measurements, Sizes};
 

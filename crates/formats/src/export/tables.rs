@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{LabelStack, each_slice};
+use super::label_stack::{LabelStack, each_slice};
 use crate::Result;
 use ringcut_engine::Label;
 use ringcut_engine::measure::{Contact, Grains, Measurements, equivalent_diameter};

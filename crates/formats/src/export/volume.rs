@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{LabelStack, each_slice};
+use super::label_stack::{LabelStack, each_slice};
 use crate::Result;
 use crate::write::npy::write_header;
 use crate::write::tiff::{Page, Pages};

@@ -4,6 +4,7 @@ mod archive;
 mod bmp;
 mod codec;
 mod format;
+mod header;
 mod jpeg;
 mod layout;
 mod npy;
@@ -14,11 +15,13 @@ mod tiff;
 
 pub(super) use archive::Unzipper;
 pub use format::Format;
+pub(super) use header::Header;
 pub(super) use layout::{Color, Layout, Number};
 pub(super) use pixels::Pixels;
 pub(super) use samples::{Samples, with_samples};
 
-use super::{ErrorKind, Result, Source, Spacing};
+use self::header::{Axes, Banner, Decoder, Plane};
+use super::{ErrorKind, Result, Source};
 
 /// An image file whose header has been read.
 pub(super) struct ImageFile {
@@ -27,83 +30,8 @@ pub(super) struct ImageFile {
     pub header: Header,
 }
 
-pub(super) struct Header {
-    /// The same for every plane.
-    pub layout: Layout,
-    pub axes: Axes,
-    /// The pixel size, and whose metadata gave it.
-    pub spacing: Option<(Spacing, &'static str)>,
-    banner: Option<Banner>,
-    pub warnings: Vec<String>,
-    decoder: Box<dyn Decoder>,
-}
-
-/// A microscope's strip of settings at the bottom of its image.
-enum Banner {
-    /// It follows this many rows.
-    Below(usize),
-    /// It may be drawn over the image, and the metadata does not say where.
-    Drawn,
-}
-
 /// Searching for a banner decodes the image, and opening a stack must take little memory.
 const MAX_SEARCHED_BITS: usize = 8 * 8192 * 6144;
-
-trait Decoder: Send + Sync {
-    fn decode(&self, source: &Source, layout: &Layout, page: usize) -> Result<Pixels>;
-}
-
-/// What a file's planes stand for.
-pub(super) struct Axes {
-    /// The sizes of the whole acquisition, of which a file may hold a part.
-    pub depth: usize,
-    pub channels: usize,
-    pub times: usize,
-    pub planes: Vec<Plane>,
-    /// The file says RGB, but its writer says so of any three or four planes.
-    pub color_may_be_slices: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Plane {
-    pub z: usize,
-    pub channel: usize,
-    pub time: usize,
-    /// Its place in the file.
-    pub page: usize,
-}
-
-impl Axes {
-    fn slices(depth: usize) -> Self {
-        let planes = (0..depth).map(|z| Plane { z, page: z, ..Plane::default() }).collect();
-        Self { depth, channels: 1, times: 1, planes, color_may_be_slices: false }
-    }
-}
-
-impl Header {
-    /// One plane without metadata.
-    fn new(layout: Layout, decoder: impl Decoder + 'static) -> Result<Self> {
-        layout.check()?;
-        Ok(Self {
-            layout,
-            axes: Axes::slices(1),
-            spacing: None,
-            banner: None,
-            warnings: Vec::new(),
-            decoder: Box::new(decoder),
-        })
-    }
-
-    pub fn turn_warning(&self) -> Option<String> {
-        let code = self.layout.orientation;
-        (code != 1).then(|| {
-            format!(
-                "it was turned as its orientation tag ({code}) says; labels and images must match \
-                 once they are turned"
-            )
-        })
-    }
-}
 
 impl ImageFile {
     pub fn open(source: Source, format: Format) -> Result<Self> {

@@ -1,7 +1,6 @@
 //! A stack of slices, in one file or many.
 
 mod files;
-mod frame;
 mod options;
 mod order;
 mod reading;
@@ -10,8 +9,7 @@ mod slices;
 
 use std::sync::OnceLock;
 
-pub use frame::Frame;
-pub use options::{Crop, Order, Planes, StackOptions};
+pub use options::{Order, Planes, StackOptions};
 pub use order::slice_order;
 pub use reading::StackReading;
 
@@ -19,7 +17,7 @@ use self::files::Files;
 use self::select::Place;
 use super::limits::{MAX_SLICES, check_count};
 use super::read::ImageFile;
-use super::{ErrorKind, Result, Source};
+use super::{Crop, ErrorKind, Frame, Result, Source};
 
 /// Opening reads headers. A slice is decoded each time it is asked for, by any thread.
 pub struct ImageStack {

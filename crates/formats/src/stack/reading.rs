@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Crop, Order};
-use crate::Spacing;
+use super::Order;
 use crate::read::{Format, ImageFile};
+use crate::{Crop, Spacing};
 
 /// How the images were read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

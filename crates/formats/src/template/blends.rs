@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, Axis, Zip, s};
 use rustc_hash::FxHashSet;
 
-use super::count_ids;
+use super::ids::count_ids;
 use crate::read::Pixels;
 use ringcut_engine::LabelMap;
 use ringcut_engine::partition::Runs;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::more_than_one;
+use super::plane::more_than_one;
 use super::shapes::{Area, Shape, malformed, whole_number};
 use crate::{Result, coco_runs};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::more_than_one;
+use super::plane::more_than_one;
 use super::shapes::{Area, Ring, Shape, malformed, whole_number};
 use crate::Result;
 

@@ -1,11 +1,12 @@
 //! From stored values or colors to ids.
 
 use ndarray::{Array2, Zip};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::TemplateKind;
+use super::kind::TemplateKind;
 use crate::read::{Color, Pixels, Samples};
 use crate::{ErrorKind, Result};
+use ringcut_engine::partition::Runs;
 use ringcut_engine::{Label, LabelMap};
 
 pub(super) struct Ids {
@@ -45,6 +46,12 @@ impl Ids {
         }
         Ok(Self { map, from_colors: false })
     }
+}
+
+pub(super) fn count_ids(labels: &LabelMap) -> usize {
+    let mut ids = FxHashSet::default();
+    Runs::from(labels).for_each(|id, _| _ = ids.insert(id));
+    ids.len()
 }
 
 fn stored(samples: &Samples, kind: TemplateKind) -> Result<LabelMap> {

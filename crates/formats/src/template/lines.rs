@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Labels, TemplateKind};
+use super::kind::{Labels, TemplateKind};
 use crate::read::Pixels;
 use ringcut_engine::partition::Runs;
 use ringcut_engine::{Label, LabelMap};

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::Plane;
+use super::open::read_plane;
 use crate::read::{Color, Pixels};
 use crate::{ErrorKind, Frame, Result, Source};
 
@@ -41,7 +41,7 @@ pub fn read_shape(source: &Source, frame: Frame) -> Result<Array2<bool>> {
 }
 
 fn exact_pixels(source: &Source, frame: Frame) -> Result<Pixels> {
-    let pixels = Plane::read(source, frame)?.pixels;
+    let pixels = read_plane(source, frame)?.pixels;
     if pixels.layout.lossy {
         let message =
             "JPEG compression has changed its values; draw it again and save it as PNG or TIFF";

@@ -2,7 +2,8 @@
 
 use ndarray::{Array2, Axis, s};
 
-use super::{Plane, shapes};
+use super::annotations;
+use super::plane::Plane;
 use crate::read::{Format, Pixels};
 use crate::{Error, ErrorKind, Frame, MAX_SIDE, Result, Source};
 
@@ -23,7 +24,7 @@ pub(super) fn read(source: &Source, frame: Frame) -> Result<Plane> {
     let bytes = source.read(0, limit)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.trim_start().starts_with(['{', '[']) {
-        return shapes::read(&text, frame);
+        return annotations::read(&text, frame);
     }
     let (matrix, warnings) =
         Rows::parse(&text, 2 * height * width + (1 << 21))?.into_matrix(frame)?;

@@ -1,8 +1,7 @@
 //! The size of a stack's images, and the part of them that is used.
 
-use super::Crop;
 use crate::read::Samples;
-use crate::{ErrorKind, Result};
+use crate::{Crop, ErrorKind, Result};
 
 /// What a template must fit: either the whole image or its cropped part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +18,7 @@ impl Frame {
         Self { whole: dim, corner: (0, 0), dim }
     }
 
-    pub(super) fn new(whole: (usize, usize), crop: Crop) -> Result<Self> {
+    pub(crate) fn new(whole: (usize, usize), crop: Crop) -> Result<Self> {
         let Crop::Box { x, y, width, height } = crop else { return Ok(Self::whole(whole)) };
         let (corner, dim) = ((y as usize, x as usize), (height as usize, width as usize));
         if corner.0 + dim.0 > whole.0 || corner.1 + dim.1 > whole.1 {
