@@ -2,36 +2,36 @@
 
 use crate::read::Samples;
 use crate::{Crop, ErrorKind, Result};
+use ringcut_engine::grid::{Point, Rect, Size};
 
 /// What a template must fit: either the whole image or its cropped part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
     whole: (usize, usize),
-    /// The row and column where the used part starts.
-    corner: (usize, usize),
-    dim: (usize, usize),
+    used: Rect,
 }
 
 impl Frame {
     /// Uncropped images of this `(height, width)`.
     pub fn whole(dim: (usize, usize)) -> Self {
-        Self { whole: dim, corner: (0, 0), dim }
+        Self { whole: dim, used: Rect::whole(dim.into()) }
     }
 
     pub(crate) fn new(whole: (usize, usize), crop: Crop) -> Result<Self> {
         let Crop::Box { x, y, width, height } = crop else { return Ok(Self::whole(whole)) };
-        let (corner, dim) = ((y as usize, x as usize), (height as usize, width as usize));
-        if corner.0 + dim.0 > whole.0 || corner.1 + dim.1 > whole.1 {
+        let size = Size { width: width as usize, height: height as usize };
+        let used = Rect { origin: Point::new(x as usize, y as usize), size };
+        if used.rows().end > whole.0 || used.columns().end > whole.1 {
             let (rows, columns) = whole;
             let message = format!("the crop {crop} reaches outside the {columns} x {rows} images");
             return Err(ErrorKind::InvalidValue.because(message).settled_by("crop"));
         }
-        Ok(Self { whole, corner, dim })
+        Ok(Self { whole, used })
     }
 
     /// `(height, width)` after the crop.
     pub fn dim(self) -> (usize, usize) {
-        self.dim
+        self.used.size.dim()
     }
 
     pub(crate) fn whole_dim(self) -> (usize, usize) {
@@ -39,7 +39,7 @@ impl Frame {
     }
 
     pub(crate) fn fits(self, dim: (usize, usize)) -> bool {
-        dim == self.whole || dim == self.dim
+        dim == self.whole || dim == self.dim()
     }
 
     pub(crate) fn check(self, dim: (usize, usize)) -> Result<()> {
@@ -49,8 +49,8 @@ impl Frame {
         let size = |(height, width): (usize, usize)| format!("{width} x {height}");
         let mut message =
             format!("it is {} pixels and the images are {}", size(dim), size(self.whole));
-        if self.dim != self.whole {
-            message += &format!(", or {} after the crop", size(self.dim));
+        if self.dim() != self.whole {
+            message += &format!(", or {} after the crop", size(self.dim()));
         }
         let error = |advice: &str| ErrorKind::SizeMismatch.because(format!("{message}; {advice}"));
         Err(if self.fits((dim.1, dim.0)) {
@@ -65,9 +65,8 @@ impl Frame {
 
     /// Crops samples that [`Self::fits`] accepts.
     pub(crate) fn cut(self, samples: &mut Samples) {
-        if samples.dim() != self.dim {
-            let (top, left) = self.corner;
-            samples.crop(top..top + self.dim.0, left..left + self.dim.1);
+        if samples.dim() != self.dim() {
+            samples.crop(self.used);
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Bytes to arrays and back.
 //!
 //! A [`Source`] is a named file. [`ImageStack`] reads the headers of many, puts their planes in
-//! order and decodes one slice at a time. [`read_template`] turns one into labels that fit the
-//! stack's [`Frame`]. The writers encode one slice, and [`Export`] streams a whole [`LabelStack`].
+//! order and, as a [`SliceSource`], gives any part of a slice. [`read_template`] turns a file into
+//! labels that fit the stack's [`Frame`]. The writers encode one slice, and [`Export`] streams a
+//! whole [`LabelStack`].
 
 mod coco_runs;
 mod crop;
 mod error;
 mod export;
 mod frame;
+mod input_file;
 mod limits;
 mod read;
 #[cfg(feature = "interface")]
@@ -24,9 +26,10 @@ pub use crop::Crop;
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Export, LabelStack, regions_geojson};
 pub use frame::Frame;
+pub use input_file::Source;
 pub use limits::{MAX_PIXELS, MAX_SIDE, MAX_SLICES};
 pub use read::Format;
-pub use source::Source;
+pub use source::SliceSource;
 pub use spacing::Spacing;
 pub use stack::{ImageStack, Order, Planes, StackOptions, StackReading, slice_order};
 pub use template::{TemplateKind, TemplateReading, read_scribbles, read_shape, read_template};

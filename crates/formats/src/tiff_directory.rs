@@ -8,7 +8,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use tiff::tags::{Tag, Type};
 
-use super::source::Reader;
+use super::input_file::Reader;
 use super::{Error, Result};
 
 /// The longest tag value that is read. OME-XML for a large stack runs to a few megabytes.

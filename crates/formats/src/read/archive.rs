@@ -9,8 +9,8 @@ use flate2::bufread::DeflateDecoder;
 use tempfile::SpooledTempFile;
 use zip::{CompressionMethod, ZipArchive};
 
+use crate::input_file::{Content, ReadAt, Reader};
 use crate::limits::{MAX_SLICES, check_count};
-use crate::source::{Content, ReadAt, Reader};
 use crate::{Error, ErrorKind, Result, Source};
 
 /// Zips may inflate to this, plus [`MAX_RATIO`] times their size. Micrographs hardly shrink.

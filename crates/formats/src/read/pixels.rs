@@ -28,16 +28,31 @@ impl Pixels {
 
     /// How opaque each pixel is, or `None` if all are alike. Some programs leave alpha at 0.
     pub fn opacity(&self) -> Option<Array2<f32>> {
-        let opacity = match &self.layout.color {
-            _ if self.layout.alpha => {
-                self.samples.map(self.layout.samples - 1, |value| value as f32)
-            }
+        self.opacity_varies().then(|| self.stored_opacity()).flatten()
+    }
+
+    pub fn opacity_varies(&self) -> bool {
+        self.alpha().is_some_and(|(sample, opacity)| self.samples.varies(sample, opacity))
+    }
+
+    /// How opaque the file says that each pixel is, even if all are alike.
+    pub fn stored_opacity(&self) -> Option<Array2<f32>> {
+        self.alpha().map(|(sample, opacity)| self.samples.map(sample, opacity))
+    }
+
+    /// The sample that tells a pixel's opacity, and the opacity for each of its values.
+    fn alpha(&self) -> Option<(usize, impl Fn(f64) -> f32)> {
+        let (sample, palette) = match &self.layout.color {
+            _ if self.layout.alpha => (self.layout.samples - 1, None),
             Color::Palette(colors) if colors.iter().any(|color| color[3] != u8::MAX) => {
-                self.looked_up(colors, |color| color[3])
+                (0, Some(colors))
             }
             _ => return None,
         };
-        opacity.iter().any(|&value| value != opacity[[0, 0]]).then_some(opacity)
+        Some((sample, move |value: f64| match palette {
+            Some(colors) => colors.get(value as usize).map_or(0.0, |color| color[3].into()),
+            None => value as f32,
+        }))
     }
 
     fn looked_up(&self, colors: &[[u8; 4]], value: impl Fn([f32; 4]) -> f32) -> Array2<f32> {
@@ -102,8 +117,8 @@ impl Pixels {
     }
 
     /// Makes planes into an image. What is fully transparent has no meaning, so it is missing.
-    pub fn image(&self, mut planes: Vec<Array2<f32>>) -> Image {
-        if let Some(opacity) = self.opacity() {
+    pub fn image(mut planes: Vec<Array2<f32>>, opacity: Option<Array2<f32>>) -> Image {
+        if let Some(opacity) = opacity {
             for plane in &mut planes {
                 plane.zip_mut_with(&opacity, |value, &opacity| {
                     *value = if opacity == 0.0 { f32::NAN } else { *value };

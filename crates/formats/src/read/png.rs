@@ -6,8 +6,8 @@ use image::metadata::Orientation;
 use png::{ColorType, DecodingError};
 
 use super::{Color, Decoder, Header, Layout, Number, Pixels};
+use crate::input_file::Reader;
 use crate::limits::check_dim;
-use crate::source::Reader;
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, ErrorKind, Result, Source};
 

@@ -5,6 +5,7 @@ use ndarray::{Array2, Array3, ArrayView2, Axis, Zip, s};
 use super::Number;
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, Result};
+use ringcut_engine::grid::Rect;
 
 /// Indexed `[sample, row, column]`, with any strides.
 pub enum Samples {
@@ -87,13 +88,23 @@ impl Samples {
         })
     }
 
-    pub fn crop(&mut self, rows: std::ops::Range<usize>, columns: std::ops::Range<usize>) {
-        with_samples!(self, array => array.slice_collapse(s![.., rows, columns]))
+    /// Narrows the view, and copies nothing.
+    pub fn crop(&mut self, part: Rect) {
+        with_samples!(self, array => array.slice_collapse(s![.., part.rows(), part.columns()]))
     }
 
     /// `(height, width)`.
     pub fn dim(&self) -> (usize, usize) {
         with_samples!(self, array => (array.dim().1, array.dim().2))
+    }
+
+    /// Whether `key` of one sample differs between any two pixels.
+    pub fn varies(&self, sample: usize, key: impl Fn(f64) -> f32) -> bool {
+        fn varies<S: Copy + Into<f64>>(plane: ArrayView2<'_, S>, key: impl Fn(f64) -> f32) -> bool {
+            let first = plane.first().map(|&value| key(value.into()));
+            first.is_some_and(|first| !Zip::from(plane).all(|&value| key(value.into()) == first))
+        }
+        with_samples!(self, array => varies(array.index_axis(Axis(0), sample), key))
     }
 
     /// One sample of every pixel, in standard layout.

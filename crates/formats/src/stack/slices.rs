@@ -4,16 +4,32 @@ use ndarray::Array2;
 
 use super::ImageStack;
 use crate::read::{Color, ImageFile, Pixels};
+use crate::source::{SliceSource, check_bounds};
 use crate::template::{TemplateKind, labels_of};
 use crate::{ErrorKind, Result};
+use ringcut_engine::grid::{Rect, Size};
 use ringcut_engine::{Image, LabelMap};
 
-impl ImageStack {
-    /// A slice's values as stored. All slices of a stack have the same number of channels.
-    pub fn image(&self, slice: usize) -> Result<Image> {
-        let pixels = self.pixels(slice)?;
+impl SliceSource for ImageStack {
+    fn slices(&self) -> usize {
+        self.slices.len()
+    }
+
+    fn size(&self) -> Size {
+        self.dim().into()
+    }
+
+    /// Decodes the slice's whole plane, and converts only the part.
+    fn read(&self, slice: usize, part: Rect) -> Result<Image> {
+        check_bounds(self, slice, part)?;
+        let mut pixels = self.pixels(slice)?;
+        // Asked before the cut: a part that is all transparent would look like unused alpha.
+        let uses_alpha = pixels.opacity_varies();
+        pixels.samples.crop(part);
+        let opacity = if uses_alpha { pixels.stored_opacity() } else { None };
         let mut planes = pixels.shown();
-        if !self.has_color(slice, &planes)? {
+        let whole_slice = (part.size == self.size()).then_some((slice, &planes[..]));
+        if !self.has_color(whole_slice)? {
             planes = vec![Pixels::luma(planes)];
         } else if planes.len() == 1 {
             planes.resize(3, planes[0].clone());
@@ -23,7 +39,14 @@ impl ImageStack {
         if let Some((own, usual)) = whites.filter(|(own, usual)| own != usual) {
             planes.iter_mut().for_each(|plane| plane.mapv_inplace(|value| value * usual / own));
         }
-        Ok(pixels.image(planes))
+        Ok(Pixels::image(planes, opacity))
+    }
+}
+
+impl ImageStack {
+    /// A slice's values as stored. All slices of a stack have the same number of channels.
+    pub fn image(&self, slice: usize) -> Result<Image> {
+        self.read_whole(slice)
     }
 
     /// Floats as they are, and 1 to 16 bits over their full range. NaN is missing data.
@@ -41,8 +64,8 @@ impl ImageStack {
                 return Err(ErrorKind::Ambiguous.because(message).settled_by("channel"));
             }
             let white = pixels.layout.full_scale().unwrap_or(1.0);
-            let values =
-                pixels.image(vec![Pixels::luma(planes)]).plane(0).mapv(|value| value / white);
+            let image = Pixels::image(vec![Pixels::luma(planes)], pixels.opacity());
+            let values = image.plane(0).mapv(|value| value / white);
             // A softmax in single precision may overshoot by a rounding error.
             match values.indexed_iter().find(|(_, value)| (**value - 0.5).abs() > 0.500_01) {
                 Some(((y, x), value)) => Err(ErrorKind::InvalidValue.because(format!(
@@ -78,8 +101,8 @@ impl ImageStack {
     }
 
     /// Grey is often saved as RGB, so the first slice that is not blank decides for the stack.
-    /// `planes` are those of `decoded`, which need not be decoded again.
-    fn has_color(&self, decoded: usize, planes: &[Array2<f32>]) -> Result<bool> {
+    /// `decoded` is a whole slice with its planes, which need not be decoded again.
+    fn has_color(&self, decoded: Option<(usize, &[Array2<f32>])>) -> Result<bool> {
         if let Some(&known) = self.has_color.get() {
             return Ok(known);
         }
@@ -92,8 +115,10 @@ impl ImageStack {
         for slice in 0..self.slices() {
             let color = &self.file(slice).header.layout.color;
             found = match color {
-                Color::Rgb | Color::Palette(_) if slice == decoded => verdict(planes),
-                Color::Rgb | Color::Palette(_) => verdict(&self.pixels(slice)?.shown()),
+                Color::Rgb | Color::Palette(_) => match decoded {
+                    Some((known, planes)) if known == slice => verdict(planes),
+                    _ => verdict(&self.pixels(slice)?.shown()),
+                },
                 _ => Some(false),
             };
             if found.is_some() {

@@ -3,6 +3,7 @@
 mod images;
 mod measures;
 mod order;
+mod parts;
 mod stacks;
 mod support;
 mod synth;

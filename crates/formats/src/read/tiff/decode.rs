@@ -10,8 +10,8 @@ use tiff::tags::Tag;
 
 use super::chunk::Codec;
 use super::page::Page;
+use crate::input_file::Reader;
 use crate::read::{Color, Decoder, Layout, Pixels, Samples, with_samples};
-use crate::source::Reader;
 use crate::tiff_directory::{ByteOrder, Dialect, Directory};
 use crate::{Result, Source};
 

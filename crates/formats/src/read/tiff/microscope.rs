@@ -8,6 +8,7 @@ use crate::read::{Banner, Header, Pixels};
 use crate::spacing::micrometers;
 use crate::tiff_directory::Directory;
 use crate::{Result, Spacing};
+use ringcut_engine::grid::{Point, Rect, Size};
 
 const FEI_HELIOS: Tag = Tag::Unknown(34682);
 const FEI_SFEG: Tag = Tag::Unknown(34680);
@@ -59,7 +60,8 @@ fn zeiss_pixel_size(text: &str, width: usize) -> Option<f64> {
 pub fn drawn_banner(mut pixels: Pixels) -> Option<usize> {
     let (height, width) = pixels.samples.dim();
     let skipped = height * 3 / 4;
-    pixels.samples.crop(skipped..height, 0..width);
+    let size = Size { width, height: height - skipped };
+    pixels.samples.crop(Rect { origin: Point::new(0, skipped), size });
     let (quarter, white) = (Pixels::luma(pixels.shown()), pixels.layout.full_scale()?);
     let drawn = |row: usize| {
         let pure = quarter.row(row).into_iter().filter(|&&value| value == 0.0 || value == white);

@@ -16,8 +16,8 @@ use self::imagej::ImageJ;
 pub(super) use self::microscope::drawn_banner;
 use self::page::Page;
 use super::{Axes, Color, Header, Layout};
+use crate::input_file::Reader;
 use crate::limits::{MAX_PLANES, check_count};
-use crate::source::Reader;
 use crate::tiff_directory::{Dialect, Directory};
 use crate::{Error, ErrorKind, Result, Source};
 
