@@ -1,5 +1,6 @@
 //! Stored values, in a type that holds them exactly.
 
+use half::f16;
 use ndarray::{Array2, Array3, ArrayView2, Axis, Zip, s};
 
 use super::Number;
@@ -167,9 +168,8 @@ impl Packed {
     }
 }
 
+/// An infinity becomes NaN, which is missing data in an image and may mark lines in a template.
 fn half_float(raw: u64) -> f32 {
-    // Placed in a float's bits, the value is off only by the difference of the exponents' biases.
-    let magnitude = f32::from_bits((raw as u32 & 0x7fff) << 13) * 2f32.powi(112);
-    let magnitude = if raw & 0x7c00 == 0x7c00 { f32::NAN } else { magnitude };
-    if raw & 0x8000 == 0 { magnitude } else { -magnitude }
+    let value = f16::from_bits(raw as u16);
+    if value.is_finite() { value.to_f32() } else { f32::NAN }
 }
