@@ -1,6 +1,6 @@
 //! The size of a stack's images, and the part of them that is used.
 
-use crate::read::Samples;
+use crate::read::SampleBuffer;
 use crate::{Crop, ErrorKind, Result};
 use ringcut_engine::grid::{Point, Rect, Size};
 
@@ -64,7 +64,7 @@ impl Frame {
     }
 
     /// Crops samples that [`Self::fits`] accepts.
-    pub(crate) fn cut(self, samples: &mut Samples) {
+    pub(crate) fn cut(self, samples: &mut SampleBuffer) {
         if samples.dim() != self.dim() {
             samples.crop(self.used);
         }

@@ -30,7 +30,7 @@ pub(super) trait ReadAt: Send {
     fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
 }
 
-pub(super) type Reader = BufReader<Window>;
+pub(super) type SourceReader = BufReader<SourceCursor>;
 
 impl Source {
     pub fn file(name: impl Into<String>, path: impl AsRef<Path>) -> Result<Self> {
@@ -71,9 +71,9 @@ impl Source {
         self.content.is_compressed()
     }
 
-    pub(super) fn reader(&self) -> io::Result<Reader> {
+    pub(super) fn reader(&self) -> io::Result<SourceReader> {
         let bytes = self.content.clone().open()?;
-        Ok(BufReader::new(Window { bytes, start: self.start, len: self.len, position: 0 }))
+        Ok(BufReader::new(SourceCursor { bytes, start: self.start, len: self.len, position: 0 }))
     }
 
     /// Up to `len` bytes from `offset`.
@@ -118,14 +118,14 @@ impl ReadAt for File {
 }
 
 /// A cursor over one source's share of its content.
-pub(super) struct Window {
+pub(super) struct SourceCursor {
     bytes: Box<dyn ReadAt>,
     start: u64,
     len: u64,
     position: u64,
 }
 
-impl Read for Window {
+impl Read for SourceCursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = self.len.saturating_sub(self.position).min(buffer.len() as u64) as usize;
         if wanted == 0 {
@@ -137,7 +137,7 @@ impl Read for Window {
     }
 }
 
-impl Seek for Window {
+impl Seek for SourceCursor {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         let position = match target {
             SeekFrom::Start(offset) => Some(offset),

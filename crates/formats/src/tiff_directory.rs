@@ -8,7 +8,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use tiff::tags::{Tag, Type};
 
-use super::input_file::Reader;
+use super::input_file::SourceReader;
 use super::{Error, Result};
 
 /// The longest tag value that is read. OME-XML for a large stack runs to a few megabytes.
@@ -42,13 +42,13 @@ impl ByteOrder {
 
 /// What a TIFF's header fixes for the whole file.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Dialect {
+pub(super) struct TiffVariant {
     pub order: ByteOrder,
     /// The size of an offset: 4, or 8 in BigTIFF.
     pub word: usize,
 }
 
-impl Dialect {
+impl TiffVariant {
     /// Also gives the offset of the first directory.
     pub fn from_header(header: &[u8]) -> Option<(Self, u64)> {
         let (order, word) = match header.get(..4)? {
@@ -91,8 +91,8 @@ fn size_of(kind: Type) -> usize {
 
 /// A directory in a file. Values are fetched when they are asked for.
 pub(super) struct Directory<'a> {
-    reader: &'a mut Reader,
-    dialect: Dialect,
+    reader: &'a mut SourceReader,
+    variant: TiffVariant,
     entries: Vec<u8>,
     /// The offset of the next directory, or 0.
     pub next: u64,
@@ -101,20 +101,20 @@ pub(super) struct Directory<'a> {
 }
 
 impl<'a> Directory<'a> {
-    pub fn read(reader: &'a mut Reader, dialect: Dialect, offset: u64) -> Result<Self> {
-        let count = dialect.order.read(&read_at(reader, offset, dialect.count_size())?);
+    pub fn read(reader: &'a mut SourceReader, variant: TiffVariant, offset: u64) -> Result<Self> {
+        let count = variant.order.read(&read_at(reader, offset, variant.count_size())?);
         if count > 4096 {
             return Err(Error::damaged("a TIFF directory has too many tags"));
         }
-        let mut entries = vec![0; count as usize * dialect.entry_size() + dialect.word];
+        let mut entries = vec![0; count as usize * variant.entry_size() + variant.word];
         reader.read_exact(&mut entries)?;
-        let next = dialect.order.read(&entries.split_off(entries.len() - dialect.word));
-        Ok(Self { reader, dialect, fetched: entries.len() as u64, entries, next })
+        let next = variant.order.read(&entries.split_off(entries.len() - variant.word));
+        Ok(Self { reader, variant, fetched: entries.len() as u64, entries, next })
     }
 
     fn value(&mut self, tag: Tag) -> Result<Option<(Type, Vec<u8>)>> {
-        let Dialect { order, word } = self.dialect;
-        let mut entries = self.entries.chunks_exact(self.dialect.entry_size());
+        let TiffVariant { order, word } = self.variant;
+        let mut entries = self.entries.chunks_exact(self.variant.entry_size());
         let Some(entry) = entries.find(|entry| order.read(&entry[..2]) == u64::from(tag.to_u16()))
         else {
             return Ok(None);
@@ -140,7 +140,7 @@ impl<'a> Directory<'a> {
     pub fn numbers(&mut self, tag: Tag) -> Result<Vec<u64>> {
         let Some((kind, bytes)) = self.value(tag)? else { return Ok(Vec::new()) };
         let size = if kind == Type::RATIONAL { 4 } else { size_of(kind) };
-        Ok(bytes.chunks_exact(size).map(|number| self.dialect.order.read(number)).collect())
+        Ok(bytes.chunks_exact(size).map(|number| self.variant.order.read(number)).collect())
     }
 
     pub fn number(&mut self, tag: Tag, default: u64) -> Result<u64> {
@@ -148,7 +148,7 @@ impl<'a> Directory<'a> {
     }
 }
 
-fn read_at(reader: &mut Reader, offset: u64, size: usize) -> Result<Vec<u8>> {
+fn read_at(reader: &mut SourceReader, offset: u64, size: usize) -> Result<Vec<u8>> {
     let mut bytes = vec![0; size];
     reader.seek(SeekFrom::Start(offset))?;
     reader.read_exact(&mut bytes)?;
@@ -157,13 +157,13 @@ fn read_at(reader: &mut Reader, offset: u64, size: usize) -> Result<Vec<u8>> {
 
 /// A directory being put together.
 pub(super) struct NewDirectory {
-    dialect: Dialect,
+    variant: TiffVariant,
     entries: BTreeMap<u16, (Type, Vec<u8>)>,
 }
 
 impl NewDirectory {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, entries: BTreeMap::new() }
+    pub fn new(variant: TiffVariant) -> Self {
+        Self { variant, entries: BTreeMap::new() }
     }
 
     pub fn set_bytes(&mut self, tag: Tag, kind: Type, bytes: Vec<u8>) {
@@ -173,21 +173,21 @@ impl NewDirectory {
     pub fn set(&mut self, tag: Tag, kind: Type, numbers: &[u64]) {
         let size = if kind == Type::RATIONAL { 4 } else { size_of(kind) };
         let mut bytes = Vec::new();
-        numbers.iter().for_each(|&number| self.dialect.order.write(number, size, &mut bytes));
+        numbers.iter().for_each(|&number| self.variant.order.write(number, size, &mut bytes));
         self.set_bytes(tag, kind, bytes);
     }
 
     pub fn set_offsets(&mut self, tag: Tag, offsets: &[u64]) {
-        self.set(tag, if self.dialect.word == 8 { Type::LONG8 } else { Type::LONG }, offsets);
+        self.set(tag, if self.variant.word == 8 { Type::LONG8 } else { Type::LONG }, offsets);
     }
 
     /// The directory and its long values, for a place at `offset` in the file.
     pub fn encode(&self, offset: u64, next: u64) -> Vec<u8> {
-        let Dialect { order, word } = self.dialect;
+        let TiffVariant { order, word } = self.variant;
         let table =
-            self.dialect.count_size() + self.entries.len() * self.dialect.entry_size() + word;
+            self.variant.count_size() + self.entries.len() * self.variant.entry_size() + word;
         let (mut out, mut values) = (Vec::new(), Vec::new());
-        order.write(self.entries.len() as u64, self.dialect.count_size(), &mut out);
+        order.write(self.entries.len() as u64, self.variant.count_size(), &mut out);
         for (&tag, (kind, bytes)) in &self.entries {
             order.write(tag.into(), 2, &mut out);
             order.write(kind.to_u16().into(), 2, &mut out);

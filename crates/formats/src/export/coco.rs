@@ -12,7 +12,7 @@ use ringcut_engine::Label;
 use ringcut_engine::partition::{Border, Runs};
 
 #[derive(Serialize)]
-struct Annotation {
+struct CocoAnnotation {
     id: u64,
     image_id: usize,
     category_id: u8,
@@ -20,12 +20,12 @@ struct Annotation {
     iscrowd: u8,
     area: usize,
     bbox: [usize; 4],
-    segmentation: Segmentation,
+    segmentation: CompressedRle,
     attributes: Attributes,
 }
 
 #[derive(Serialize)]
-struct Segmentation {
+struct CompressedRle {
     size: (usize, usize),
     counts: String,
 }
@@ -42,14 +42,14 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     )?;
     let (height, width) = stack.labels(0)?.dim();
     let annotations = |slice: usize, runs: Runs| {
-        let annotation = |(label, mask): (Label, Mask)| Annotation {
+        let annotation = |(label, mask): (Label, RleMask)| CocoAnnotation {
             id: 0,
             image_id: slice + 1,
             category_id: 1,
             iscrowd: 1,
             area: mask.runs.iter().skip(1).step_by(2).sum(),
             bbox: [mask.left, mask.top, mask.right - mask.left, mask.bottom - mask.top],
-            segmentation: Segmentation {
+            segmentation: CompressedRle {
                 size: (height, width),
                 counts: coco_runs::encode(&mask.runs),
             },
@@ -63,7 +63,7 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
         for annotation in annotations {
             text.extend(if id == 0 { &b"\n"[..] } else { b",\n" });
             id += 1;
-            serde_json::to_writer(&mut text, &Annotation { id, ..annotation })
+            serde_json::to_writer(&mut text, &CocoAnnotation { id, ..annotation })
                 .map_err(io::Error::from)?;
         }
         Ok(out.write_all(&text)?)
@@ -92,7 +92,7 @@ fn transposed(runs: &Runs) -> Runs {
         .expect("each column is whole")
 }
 
-struct Mask {
+struct RleMask {
     /// Down the columns, outside and inside by turns.
     runs: Vec<usize>,
     /// The sum of the runs.
@@ -103,12 +103,12 @@ struct Mask {
     bottom: usize,
 }
 
-fn masks(runs: &Runs) -> Vec<(Label, Mask)> {
+fn masks(runs: &Runs) -> Vec<(Label, RleMask)> {
     let (height, width) = runs.dim();
-    let mut masks = FxHashMap::<Label, Mask>::default();
+    let mut masks = FxHashMap::<Label, RleMask>::default();
     transposed(runs).for_each(|label, span| {
         let (column, rows, run) = (span.y, span.x.clone(), span.indices(height));
-        let empty = || Mask {
+        let empty = || RleMask {
             runs: Vec::new(),
             end: 0,
             left: column,

@@ -5,12 +5,12 @@ use std::io::Write;
 use super::label_stack::{LabelStack, each_slice};
 use crate::Result;
 use crate::write::npy::write_header;
-use crate::write::tiff::{Page, Pages};
+use crate::write::tiff::{EncodedPage, PageWriter};
 use ringcut_engine::Label;
 
 pub(super) fn tiff(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
-    let mut pages = Pages::new(stack.slices(), stack.spacing());
-    each_slice(stack, |_, runs| Ok(Page::of_labels(&runs)), |page| pages.write(page, out))
+    let mut pages = PageWriter::new(stack.slices(), stack.spacing());
+    each_slice(stack, |_, runs| Ok(EncodedPage::of_labels(&runs)), |page| pages.write(page, out))
 }
 
 pub(super) fn npy(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {

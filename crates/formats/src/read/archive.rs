@@ -9,7 +9,7 @@ use flate2::bufread::DeflateDecoder;
 use tempfile::SpooledTempFile;
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::input_file::{Content, ReadAt, Reader};
+use crate::input_file::{Content, ReadAt, SourceReader};
 use crate::limits::{MAX_SLICES, check_count};
 use crate::{Error, ErrorKind, Result, Source};
 
@@ -75,7 +75,7 @@ impl Unzipper {
 
 /// Gives only so many bytes, wherever they are read from.
 struct Rationed {
-    reader: Reader,
+    reader: SourceReader,
     left: u64,
 }
 
@@ -122,7 +122,7 @@ struct Deflated {
 }
 
 struct Inflation {
-    decoder: CrcReader<DeflateDecoder<Reader>>,
+    decoder: CrcReader<DeflateDecoder<SourceReader>>,
     spool: SpooledTempFile,
     done: u64,
     len: u64,

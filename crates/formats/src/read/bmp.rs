@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::codecs::bmp::BmpDecoder;
 
 use super::codec::{decode, layout_of, read_whole};
-use super::{Color, Decoder, Header, Layout, Pixels};
+use super::{ColorModel, Decoder, Header, Layout, Pixels};
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, Result, Source};
 
@@ -19,7 +19,8 @@ pub(super) fn open(source: &Source) -> Result<Header> {
     let decoder = BmpDecoder::new(source.reader()?).map_err(Error::damaged)?;
     let mut layout = layout_of(&decoder);
     if let Some(colors) = decoder.get_palette() {
-        layout.color = Color::Palette(colors.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect());
+        layout.color =
+            ColorModel::Palette(colors.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect());
     }
     Header::new(layout, Bmp)
 }
@@ -27,7 +28,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
 impl Decoder for Bmp {
     fn decode(&self, source: &Source, layout: &Layout, _: usize) -> Result<Pixels> {
         let mut bytes = read_whole(source, layout)?;
-        if matches!(layout.color, Color::Palette(_)) {
+        if matches!(layout.color, ColorModel::Palette(_)) {
             show_indices(&mut bytes)
                 .ok_or_else(|| Error::damaged("its palette is out of place"))?;
         }

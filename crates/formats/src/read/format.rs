@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tiff_directory::Dialect;
+use crate::tiff_directory::TiffVariant;
 use crate::{Error, ErrorKind, Result, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl Format {
             [b'B', b'M', _, _, _, _, _, _, _, _, _, _, _, _, _, 0, 0, 0, ..] => Ok(Self::Bmp),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Self::Npy),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Ok(Self::Zip),
-            head if Dialect::from_header(head).is_some() => Ok(Self::Tiff),
+            head if TiffVariant::from_header(head).is_some() => Ok(Self::Tiff),
             head => match FOREIGN.iter().find(|(signature, _)| head.starts_with(signature)) {
                 Some((_, what)) => Err(not_an_image(&format!("the file is {what}"))),
                 None => Ok(Self::Text),

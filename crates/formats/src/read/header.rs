@@ -33,13 +33,13 @@ pub struct Axes {
     pub depth: usize,
     pub channels: usize,
     pub times: usize,
-    pub planes: Vec<Plane>,
+    pub planes: Vec<PlaneIndex>,
     /// The file says RGB, but its writer says so of any three or four planes.
     pub color_may_be_slices: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Plane {
+pub struct PlaneIndex {
     pub z: usize,
     pub channel: usize,
     pub time: usize,
@@ -49,7 +49,8 @@ pub struct Plane {
 
 impl Axes {
     pub(super) fn slices(depth: usize) -> Self {
-        let planes = (0..depth).map(|z| Plane { z, page: z, ..Plane::default() }).collect();
+        let planes =
+            (0..depth).map(|z| PlaneIndex { z, page: z, ..PlaneIndex::default() }).collect();
         Self { depth, channels: 1, times: 1, planes, color_may_be_slices: false }
     }
 }

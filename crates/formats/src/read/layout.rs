@@ -15,7 +15,7 @@ pub enum Number {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Color {
+pub enum ColorModel {
     Grey,
     WhiteIsZero,
     Rgb,
@@ -32,7 +32,7 @@ pub struct Layout {
     /// Samples in a pixel, alpha included.
     pub samples: usize,
     pub number: Number,
-    pub color: Color,
+    pub color: ColorModel,
     /// The last sample is opacity.
     pub alpha: bool,
     /// As in EXIF: 1 is upright, and 5 to 8 swap rows with columns.
@@ -65,7 +65,7 @@ impl fmt::Display for Number {
     }
 }
 
-impl Color {
+impl ColorModel {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Grey => "gray",
@@ -80,7 +80,7 @@ impl Color {
 impl Layout {
     /// Grey, grey with alpha, RGB or RGBA, by the number of samples.
     pub fn plain(dim: (usize, usize), samples: usize, number: Number) -> Self {
-        let color = if samples < 3 { Color::Grey } else { Color::Rgb };
+        let color = if samples < 3 { ColorModel::Grey } else { ColorModel::Rgb };
         let alpha = matches!(samples, 2 | 4);
         Self { dim, samples, number, color, alpha, orientation: 1, lossy: false }
     }
@@ -92,7 +92,7 @@ impl Layout {
     /// The value of white as the image is shown, for the types that have one.
     pub fn full_scale(&self) -> Option<f32> {
         match self.color {
-            Color::Palette(_) => Some(u8::MAX.into()),
+            ColorModel::Palette(_) => Some(u8::MAX.into()),
             _ => self.number.full_scale(),
         }
     }

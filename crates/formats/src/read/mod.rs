@@ -16,11 +16,11 @@ mod tiff;
 pub(super) use archive::Unzipper;
 pub use format::Format;
 pub(super) use header::Header;
-pub(super) use layout::{Color, Layout, Number};
+pub(super) use layout::{ColorModel, Layout, Number};
 pub(super) use pixels::Pixels;
-pub(super) use samples::{Samples, with_samples};
+pub(super) use samples::{SampleBuffer, with_samples};
 
-use self::header::{Axes, Banner, Decoder, Plane};
+use self::header::{Axes, Banner, Decoder, PlaneIndex};
 use super::{ErrorKind, Result, Source};
 
 /// An image file whose header has been read.

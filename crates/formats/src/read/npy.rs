@@ -4,7 +4,9 @@ use std::io::Read;
 
 use ndarray_npy::npy::header::Header as ArrayHeader;
 
-use super::{Axes, Color, Decoder, Header, Layout, Number, Pixels, Samples, with_samples};
+use super::{
+    Axes, ColorModel, Decoder, Header, Layout, Number, Pixels, SampleBuffer, with_samples,
+};
 use crate::limits::{MAX_SLICES, check_count};
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, ErrorKind, Result, Source};
@@ -27,7 +29,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
     let [slices, height, width, samples] = axes_of(&array.shape)?;
     let mut layout = Layout::plain((height, width), samples, number);
     if samples == 2 || (samples == 4 && number != Number::Unsigned(8)) {
-        (layout.color, layout.alpha) = (Color::Bands, false);
+        (layout.color, layout.alpha) = (ColorModel::Bands, false);
     }
     let fortran = array.layout.is_fortran();
     let mut header = Header::new(layout, Npy { data_start, order, slices, fortran })?;
@@ -115,7 +117,7 @@ impl Decoder for Npy {
             bytes.extend(column.chunks_exact(sample).skip(page).step_by(self.slices).flatten());
         }
         let shape = [layout.samples, layout.dim.1, layout.dim.0];
-        let mut samples = Samples::from_bytes(bytes, layout.number, self.order, shape)?;
+        let mut samples = SampleBuffer::from_bytes(bytes, layout.number, self.order, shape)?;
         with_samples!(&mut samples, array => array.swap_axes(1, 2));
         Ok(Pixels { samples, layout: layout.clone() })
     }

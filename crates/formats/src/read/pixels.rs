@@ -2,13 +2,13 @@
 
 use ndarray::{Array2, Axis, Zip};
 
-use super::{Color, Layout, Number, Samples, with_samples};
+use super::{ColorModel, Layout, Number, SampleBuffer, with_samples};
 use crate::Result;
 use crate::tiff_directory::ByteOrder;
 use ringcut_engine::Image;
 
 pub struct Pixels {
-    pub samples: Samples,
+    pub samples: SampleBuffer,
     pub layout: Layout,
 }
 
@@ -19,11 +19,14 @@ fn brightness(red: f32, green: f32, blue: f32) -> f32 {
 impl Pixels {
     pub fn grey(values: Array2<f64>) -> Self {
         let layout = Layout::plain(values.dim(), 1, Number::Float(64));
-        Self { samples: Samples::F64(values.insert_axis(Axis(0))), layout }
+        Self { samples: SampleBuffer::F64(values.insert_axis(Axis(0))), layout }
     }
 
     pub(super) fn interleaved(bytes: Vec<u8>, layout: &Layout, order: ByteOrder) -> Result<Self> {
-        Ok(Self { samples: Samples::interleaved(bytes, layout, order)?, layout: layout.clone() })
+        Ok(Self {
+            samples: SampleBuffer::interleaved(bytes, layout, order)?,
+            layout: layout.clone(),
+        })
     }
 
     /// How opaque each pixel is, or `None` if all are alike. Some programs leave alpha at 0.
@@ -44,7 +47,7 @@ impl Pixels {
     fn alpha(&self) -> Option<(usize, impl Fn(f64) -> f32)> {
         let (sample, palette) = match &self.layout.color {
             _ if self.layout.alpha => (self.layout.samples - 1, None),
-            Color::Palette(colors) if colors.iter().any(|color| color[3] != u8::MAX) => {
+            ColorModel::Palette(colors) if colors.iter().any(|color| color[3] != u8::MAX) => {
                 (0, Some(colors))
             }
             _ => return None,
@@ -76,19 +79,19 @@ impl Pixels {
     /// Drops the other samples, which leaves a grey plane.
     pub fn keep_sample(&mut self, sample: usize) {
         with_samples!(&mut self.samples, array => array.collapse_axis(Axis(0), sample));
-        self.layout = Layout { samples: 1, color: Color::Grey, alpha: false, ..self.layout };
+        self.layout = Layout { samples: 1, color: ColorModel::Grey, alpha: false, ..self.layout };
     }
 
     /// The planes that a viewer shows: one for grey, or three.
     pub fn shown(&self) -> Vec<Array2<f32>> {
         match &self.layout.color {
-            Color::Grey | Color::Bands => vec![self.channel(0)],
-            Color::WhiteIsZero => {
+            ColorModel::Grey | ColorModel::Bands => vec![self.channel(0)],
+            ColorModel::WhiteIsZero => {
                 let white = self.layout.full_scale().unwrap_or(1.0);
                 vec![self.channel(0).mapv_into(|value| white - value)]
             }
-            Color::Rgb => (0..3).map(|channel| self.channel(channel)).collect(),
-            Color::Palette(colors) => {
+            ColorModel::Rgb => (0..3).map(|channel| self.channel(channel)).collect(),
+            ColorModel::Palette(colors) => {
                 // Electron microscopes give a few entries of a grey ramp to colored annotations.
                 let greys = colors.iter().filter(|c| c[0] == c[1] && c[1] == c[2]).count();
                 if 10 * greys >= 9 * colors.len() {

@@ -5,8 +5,8 @@ use std::io::{Read, Seek, SeekFrom};
 use image::metadata::Orientation;
 use png::{ColorType, DecodingError};
 
-use super::{Color, Decoder, Header, Layout, Number, Pixels};
-use crate::input_file::Reader;
+use super::{ColorModel, Decoder, Header, Layout, Number, Pixels};
+use crate::input_file::SourceReader;
 use crate::limits::check_dim;
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, ErrorKind, Result, Source};
@@ -27,7 +27,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
         let colors = info.palette.as_deref().ok_or_else(|| Error::damaged("it has no palette"))?;
         let opacities = info.trns.as_deref().unwrap_or_default().iter().chain([&u8::MAX; 256]);
         let entries = colors.as_chunks::<3>().0.iter().zip(opacities);
-        layout.color = Color::Palette(entries.map(|(&[r, g, b], &a)| [r, g, b, a]).collect());
+        layout.color = ColorModel::Palette(entries.map(|(&[r, g, b], &a)| [r, g, b, a]).collect());
     }
     let orientation = info.exif_metadata.as_deref().and_then(Orientation::from_exif_chunk);
     layout.orientation = orientation.map_or(1, Orientation::to_exif);
@@ -37,7 +37,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
     Header::new(layout, Png)
 }
 
-fn start(source: &Source) -> Result<png::Reader<Reader>> {
+fn start(source: &Source) -> Result<png::Reader<SourceReader>> {
     let mut decoder = png::Decoder::new(source.reader()?);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);

@@ -9,27 +9,27 @@ use crate::{Error, Result};
 use ringcut_engine::grid::Rect;
 
 /// Indexed `[sample, row, column]`, with any strides.
-pub enum Samples {
+pub enum SampleBuffer {
     U8(Array3<u8>),
     U16(Array3<u16>),
     F32(Array3<f32>),
     F64(Array3<f64>),
 }
 
-/// Evaluates one expression for whichever array a [`Samples`] holds.
+/// Evaluates one expression for whichever array a [`SampleBuffer`] holds.
 macro_rules! with_samples {
     ($samples:expr, $array:ident => $body:expr) => {
         match $samples {
-            Samples::U8($array) => $body,
-            Samples::U16($array) => $body,
-            Samples::F32($array) => $body,
-            Samples::F64($array) => $body,
+            SampleBuffer::U8($array) => $body,
+            SampleBuffer::U16($array) => $body,
+            SampleBuffer::F32($array) => $body,
+            SampleBuffer::F64($array) => $body,
         }
     };
 }
 pub(crate) use with_samples;
 
-impl Samples {
+impl SampleBuffer {
     /// Reads an array of `shape` whose first axis is the slowest. Samples that do not fill whole
     /// bytes are packed from the top bit, and start afresh at each step of that axis.
     pub(super) fn from_bytes(

@@ -14,7 +14,7 @@ pub use order::slice_order;
 pub use reading::StackReading;
 
 use self::files::Files;
-use self::select::Place;
+use self::select::SliceAddress;
 use super::limits::{MAX_SLICES, check_count};
 use super::read::ImageFile;
 use super::{Crop, ErrorKind, Frame, Result, Source};
@@ -22,7 +22,7 @@ use super::{Crop, ErrorKind, Frame, Result, Source};
 /// Opening reads headers. A slice is decoded each time it is asked for, by any thread.
 pub struct ImageStack {
     files: Vec<ImageFile>,
-    slices: Vec<Slice>,
+    slices: Vec<SliceEntry>,
     frame: Frame,
     reading: StackReading,
     warnings: Vec<String>,
@@ -30,11 +30,11 @@ pub struct ImageStack {
 }
 
 #[derive(Clone, Copy)]
-struct Slice {
+struct SliceEntry {
     file: usize,
     /// Among several of its file.
     number: Option<usize>,
-    place: Place,
+    place: SliceAddress,
     origin: (usize, usize),
 }
 
@@ -142,7 +142,7 @@ impl ImageStack {
 
     /// The name of a slice's file, with `#` and the slice's number in it if it holds several.
     pub fn slice_name(&self, slice: usize) -> String {
-        let Slice { file, number, .. } = self.slices[slice];
+        let SliceEntry { file, number, .. } = self.slices[slice];
         let name = self.files[file].source.name();
         number.map_or_else(|| name.to_owned(), |number| format!("{name}#{number}"))
     }
@@ -157,14 +157,14 @@ fn list_slices(
     files: &[ImageFile],
     uploads: &[usize],
     options: &StackOptions,
-) -> Result<Vec<Slice>> {
-    let mut slices: Vec<Slice> = Vec::new();
+) -> Result<Vec<SliceEntry>> {
+    let mut slices: Vec<SliceEntry> = Vec::new();
     for (file, (image, &upload)) in files.iter().zip(uploads).enumerate() {
         let places = image.source.blame(|| select::places(&image.header, options))?;
         for (number, &place) in places.iter().enumerate() {
             let before =
                 slices.last().map(|slice| slice.origin).filter(|origin| origin.0 == upload);
-            slices.push(Slice {
+            slices.push(SliceEntry {
                 file,
                 number: (places.len() > 1).then_some(number),
                 place,

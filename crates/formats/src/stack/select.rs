@@ -1,12 +1,12 @@
 //! Which of a file's planes are slices.
 
 use super::{Planes, StackOptions};
-use crate::read::{Color, Header};
+use crate::read::{ColorModel, Header};
 use crate::{ErrorKind, Result};
 
 /// Where a slice is in its file.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct SliceAddress {
     pub page: usize,
     /// The one sample of each pixel to use, if not all of them.
     pub sample: Option<usize>,
@@ -18,11 +18,11 @@ pub(super) fn color_is_slices(header: &Header, options: &StackOptions) -> bool {
         && options.channel.is_none()
 }
 
-pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<Place>> {
+pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<SliceAddress>> {
     let Header { axes, layout, .. } = header;
     if color_is_slices(header, options) {
         return Ok((0..layout.samples)
-            .map(|sample| Place { page: 0, sample: Some(sample) })
+            .map(|sample| SliceAddress { page: 0, sample: Some(sample) })
             .collect());
     }
     // tifffile names the first of three axes as channels when it writes for ImageJ.
@@ -39,13 +39,13 @@ pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<Plac
         return Ok(axes
             .planes
             .iter()
-            .map(|plane| Place { page: plane.page, sample: None })
+            .map(|plane| SliceAddress { page: plane.page, sample: None })
             .collect());
     }
     let (channel, sample) = match layout.color {
         _ if axes.channels > 1 => (choose("channel", options.channel, axes.channels)?, None),
-        Color::Rgb if options.channel.is_none() => (0, None),
-        Color::Rgb | Color::Bands => {
+        ColorModel::Rgb if options.channel.is_none() => (0, None),
+        ColorModel::Rgb | ColorModel::Bands => {
             (0, Some(choose("channel", options.channel, layout.channels())?))
         }
         _ => (choose("channel", options.channel, 1)?, None),
@@ -58,7 +58,7 @@ pub(super) fn places(header: &Header, options: &StackOptions) -> Result<Vec<Plac
     let mut planes = axes.planes.clone();
     planes.retain(|plane| plane.channel == channel && time.is_none_or(|time| plane.time == time));
     planes.sort_by_key(|plane| (plane.z, plane.time));
-    Ok(planes.iter().map(|plane| Place { page: plane.page, sample }).collect())
+    Ok(planes.iter().map(|plane| SliceAddress { page: plane.page, sample }).collect())
 }
 
 fn choose(field: &'static str, chosen: Option<usize>, count: usize) -> Result<usize> {

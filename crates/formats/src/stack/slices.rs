@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::ImageStack;
-use crate::read::{Color, ImageFile, Pixels};
+use crate::read::{ColorModel, ImageFile, Pixels};
 use crate::source::{SliceSource, check_bounds};
 use crate::template::{TemplateKind, labels_of};
 use crate::{ErrorKind, Result};
@@ -53,8 +53,8 @@ impl ImageStack {
     pub fn probability(&self, slice: usize) -> Result<Array2<f32>> {
         let mut pixels = self.pixels(slice)?;
         // How a map is shown does not change its probabilities.
-        if pixels.layout.color == Color::WhiteIsZero {
-            pixels.layout.color = Color::Grey;
+        if pixels.layout.color == ColorModel::WhiteIsZero {
+            pixels.layout.color = ColorModel::Grey;
         }
         self.file(slice).source.blame(|| {
             let planes = pixels.shown();
@@ -115,7 +115,7 @@ impl ImageStack {
         for slice in 0..self.slices() {
             let color = &self.file(slice).header.layout.color;
             found = match color {
-                Color::Rgb | Color::Palette(_) => match decoded {
+                ColorModel::Rgb | ColorModel::Palette(_) => match decoded {
                     Some((known, planes)) if known == slice => verdict(planes),
                     _ => verdict(&self.pixels(slice)?.shown()),
                 },

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::json::Parser;
-use super::plane::Plane;
+use super::plane::TemplatePlane;
 use super::rasterize::rasterize;
 use super::{coco, geojson};
 use crate::read::{Format, Pixels};
@@ -19,7 +19,7 @@ struct Document<'a> {
     features: Option<Vec<&'a RawValue>>,
 }
 
-pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
+pub(super) fn read(text: &str, frame: Frame) -> Result<TemplatePlane> {
     let parser = Parser::new(text, frame)?;
     let document = match text.trim_start().starts_with('[') {
         true => Document { annotations: None, features: Some(parser.parts(text)?) },
@@ -39,5 +39,5 @@ pub(super) fn read(text: &str, frame: Frame) -> Result<Plane> {
         (Format::Geojson, frame.whole_dim(), geojson::shapes(features)?)
     };
     let (labels, warnings) = rasterize(&shapes, dim)?;
-    Ok(Plane { pixels: Pixels::grey(labels.mapv(f64::from)), format, warnings })
+    Ok(TemplatePlane { pixels: Pixels::grey(labels.mapv(f64::from)), format, warnings })
 }

@@ -5,23 +5,23 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::plane::more_than_one;
-use super::shapes::{Area, Shape, malformed, whole_number};
+use super::shapes::{Geometry, LabeledShape, malformed, whole_number};
 use crate::{Result, coco_runs};
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Segmentation {
+enum CocoSegmentation {
     /// Each is x, y, x, y…
     Polygons(Vec<Vec<f64>>),
     Mask {
         size: [f64; 2],
-        counts: Counts,
+        counts: RleCounts,
     },
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Counts {
+enum RleCounts {
     Plain(Vec<Value>),
     Compressed(String),
 }
@@ -33,7 +33,7 @@ pub(super) fn dim(json: &Value) -> Option<(usize, usize)> {
     Some((whole_number(&image["height"])? as usize, whole_number(&image["width"])? as usize))
 }
 
-pub(super) fn shapes(json: &Value, dim: (usize, usize)) -> Result<Vec<Shape>> {
+pub(super) fn shapes(json: &Value, dim: (usize, usize)) -> Result<Vec<LabeledShape>> {
     let annotations =
         json["annotations"].as_array().ok_or_else(|| malformed("`annotations` is not a list"))?;
     let images: FxHashSet<_> =
@@ -54,31 +54,31 @@ pub(super) fn shapes(json: &Value, dim: (usize, usize)) -> Result<Vec<Shape>> {
                 dim.1, dim.0
             ))
         })?;
-        Ok(Shape { id: ids.as_ref().map(|ids| ids[index]), areas })
+        Ok(LabeledShape { id: ids.as_ref().map(|ids| ids[index]), areas })
     };
     annotations.iter().enumerate().map(shape).collect()
 }
 
-fn areas(segmentation: &Value, dim: (usize, usize)) -> Option<Vec<Area>> {
-    match Segmentation::deserialize(segmentation).ok()? {
-        Segmentation::Polygons(polygons) => {
+fn areas(segmentation: &Value, dim: (usize, usize)) -> Option<Vec<Geometry>> {
+    match CocoSegmentation::deserialize(segmentation).ok()? {
+        CocoSegmentation::Polygons(polygons) => {
             let area = |flat: &Vec<f64>| {
                 let (points, odd) = flat.as_chunks();
-                odd.is_empty().then(|| Area::Polygon(vec![points.to_vec()]))
+                odd.is_empty().then(|| Geometry::Polygon(vec![points.to_vec()]))
             };
             polygons.iter().map(area).collect::<Option<Vec<_>>>().filter(|areas| !areas.is_empty())
         }
-        Segmentation::Mask { size, counts } => {
+        CocoSegmentation::Mask { size, counts } => {
             let runs = match counts {
-                Counts::Plain(runs) => runs
+                RleCounts::Plain(runs) => runs
                     .iter()
                     .map(|run| Some(whole_number(run)? as usize))
                     .collect::<Option<_>>()?,
-                Counts::Compressed(text) => coco_runs::decode(&text)?,
+                RleCounts::Compressed(text) => coco_runs::decode(&text)?,
             };
             let total = runs.iter().try_fold(0usize, |total, &run| total.checked_add(run))?;
             (size == [dim.0 as f64, dim.1 as f64] && total == dim.0 * dim.1)
-                .then(|| vec![Area::Runs(runs)])
+                .then(|| vec![Geometry::Runs(runs)])
         }
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::plane::more_than_one;
-use super::shapes::{Area, Ring, Shape, malformed, whole_number};
+use super::shapes::{Geometry, LabeledShape, LinearRing, malformed, whole_number};
 use crate::Result;
 
 /// Takes features or bare geometries, one at a time.
-pub(super) fn shapes(features: impl Iterator<Item = Result<Value>>) -> Result<Vec<Shape>> {
+pub(super) fn shapes(features: impl Iterator<Item = Result<Value>>) -> Result<Vec<LabeledShape>> {
     let (mut shapes, mut numbers, mut planes) = (Vec::new(), Vec::new(), BTreeSet::new());
     for feature in features {
         let feature = feature?;
@@ -22,7 +22,7 @@ pub(super) fn shapes(features: impl Iterator<Item = Result<Value>>) -> Result<Ve
         let id = whole_number(&properties["label"]);
         let others = [&properties["id"], &properties["name"], &feature["id"]];
         numbers.push(others.into_iter().find_map(whole_number).filter(|_| id.is_none()));
-        shapes.push(Shape { id, areas: areas(geometry)? });
+        shapes.push(LabeledShape { id, areas: areas(geometry)? });
     }
     if planes.len() > 1 {
         return Err(more_than_one(planes.len(), "planes"));
@@ -34,7 +34,7 @@ pub(super) fn shapes(features: impl Iterator<Item = Result<Value>>) -> Result<Ve
     Ok(shapes)
 }
 
-fn areas(geometry: &Value) -> Result<Vec<Area>> {
+fn areas(geometry: &Value) -> Result<Vec<Geometry>> {
     let coordinates = &geometry["coordinates"];
     let found = match geometry["type"].as_str() {
         Some("Polygon") => polygon(coordinates).map(|area| vec![area]),
@@ -51,11 +51,11 @@ fn areas(geometry: &Value) -> Result<Vec<Area>> {
     found.ok_or_else(|| malformed("a polygon's coordinates are not rings of [x, y]"))
 }
 
-fn polygon(rings: &Value) -> Option<Area> {
-    let ring = |points: &Value| -> Option<Ring> {
+fn polygon(rings: &Value) -> Option<Geometry> {
+    let ring = |points: &Value| -> Option<LinearRing> {
         list(points, |point| Some([point[0].as_f64()?, point[1].as_f64()?]))
     };
-    list(rings, ring).map(Area::Polygon)
+    list(rings, ring).map(Geometry::Polygon)
 }
 
 fn list<T>(values: &Value, read: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {

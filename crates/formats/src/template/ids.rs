@@ -4,27 +4,27 @@ use ndarray::{Array2, Zip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kind::TemplateKind;
-use crate::read::{Color, Pixels, Samples};
+use crate::read::{ColorModel, Pixels, SampleBuffer};
 use crate::{ErrorKind, Result};
 use ringcut_engine::partition::Runs;
 use ringcut_engine::{Label, LabelMap};
 
-pub(super) struct Ids {
+pub(super) struct StoredIds {
     pub map: LabelMap,
     /// The ids were given out here, one for each color.
     pub from_colors: bool,
 }
 
-impl Ids {
+impl StoredIds {
     pub fn read(pixels: &Pixels, kind: TemplateKind) -> Result<Self> {
         let color = &pixels.layout.color;
-        if *color == Color::Bands {
+        if *color == ColorModel::Bands {
             let message =
                 format!("it has {} channels; save the labels alone", pixels.layout.channels());
             return Err(ErrorKind::Ambiguous.because(message));
         }
-        let opacity = pixels.opacity().filter(|_| !matches!(color, Color::Palette(_)));
-        if *color == Color::Rgb || kind == TemplateKind::Colors {
+        let opacity = pixels.opacity().filter(|_| !matches!(color, ColorModel::Palette(_)));
+        if *color == ColorModel::Rgb || kind == TemplateKind::Colors {
             let planes = pixels.shown();
             if kind == TemplateKind::Colors || Pixels::has_color(&planes) {
                 return Ok(Self {
@@ -54,11 +54,11 @@ pub(super) fn count_ids(labels: &LabelMap) -> usize {
     ids.len()
 }
 
-fn stored(samples: &Samples, kind: TemplateKind) -> Result<LabelMap> {
+fn stored(samples: &SampleBuffer, kind: TemplateKind) -> Result<LabelMap> {
     // OpenCV's watershed marks its lines with -1, and ImageJ marks what is unset with NaN.
     let is_line = |value: f64| kind == TemplateKind::ZeroLines && (value < 0.0 || value.is_nan());
     let is_valid = |value: f64| f64::from(value as Label) == value || is_line(value);
-    if matches!(samples, Samples::F32(_) | Samples::F64(_))
+    if matches!(samples, SampleBuffer::F32(_) | SampleBuffer::F64(_))
         && samples.map(0, is_valid).iter().any(|valid| !valid)
     {
         let values = samples.map(0, |value| value);
@@ -82,11 +82,11 @@ fn stored(samples: &Samples, kind: TemplateKind) -> Result<LabelMap> {
 /// Numbers colors from 1 in the order that they first appear. The one that most likely means
 /// "nothing" is 0: transparent, or else black, or else white.
 fn number_colors(planes: &[Array2<f32>], opacity: Option<&Array2<f32>>) -> LabelMap {
-    type Key = [u32; 4];
-    const CLEAR: Key = [0; 4];
-    let solid = |value: f32| -> Key { [value.to_bits(), value.to_bits(), value.to_bits(), 1] };
+    type ColorKey = [u32; 4];
+    const CLEAR: ColorKey = [0; 4];
+    let solid = |value: f32| -> ColorKey { [value.to_bits(), value.to_bits(), value.to_bits(), 1] };
     let channel = |index: usize| &planes[index.min(planes.len() - 1)];
-    let mut numbers = FxHashMap::<Key, Label>::default();
+    let mut numbers = FxHashMap::<ColorKey, Label>::default();
     let mut last = None;
     let mut map = LabelMap::from_shape_fn(planes[0].dim(), |at| {
         let [red, green, blue] = [0, 1, 2].map(|index| channel(index)[at].to_bits());

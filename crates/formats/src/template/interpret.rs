@@ -1,21 +1,21 @@
 //! Decides what a plane's values mean, and makes labels of them.
 
 use super::blends::{self, Speckle};
-use super::ids::Ids;
-use super::kind::{Labels, TemplateKind};
+use super::ids::StoredIds;
+use super::kind::{Interpretation, TemplateKind};
 use super::lines;
 use crate::read::Pixels;
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) fn labels_of(pixels: &Pixels, kind: TemplateKind) -> Result<Labels> {
-    let plain = |labels, kind| Labels { labels, kind, warning: None };
+pub(crate) fn labels_of(pixels: &Pixels, kind: TemplateKind) -> Result<Interpretation> {
+    let plain = |labels, kind| Interpretation { labels, kind, warning: None };
     if kind == TemplateKind::Boundaries {
         return Ok(plain(lines::enclosed(&lines::ink(pixels)), kind));
     }
     if pixels.layout.lossy {
         return Err(not_exact("JPEG compression has changed its values"));
     }
-    let Ids { map, from_colors } = Ids::read(pixels, kind)?;
+    let StoredIds { map, from_colors } = StoredIds::read(pixels, kind)?;
     let stored = if from_colors { TemplateKind::Colors } else { TemplateKind::Labels };
     match kind {
         TemplateKind::Auto => {}
@@ -36,7 +36,7 @@ pub(crate) fn labels_of(pixels: &Pixels, kind: TemplateKind) -> Result<Labels> {
         Speckle::Heavy => return Err(not_exact("it is speckled, as after JPEG compression")),
     };
     let labels = lines::interpret(map, stored);
-    Ok(Labels { warning: speckled.or(labels.warning), ..labels })
+    Ok(Interpretation { warning: speckled.or(labels.warning), ..labels })
 }
 
 fn not_exact(cause: &str) -> Error {

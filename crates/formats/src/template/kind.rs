@@ -24,7 +24,7 @@ pub enum TemplateKind {
 }
 
 /// Labels, and the kind of template that they were taken to be.
-pub(crate) struct Labels {
+pub(crate) struct Interpretation {
     pub labels: LabelMap,
     pub kind: TemplateKind,
     pub warning: Option<String>,

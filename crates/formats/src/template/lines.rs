@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::kind::{Labels, TemplateKind};
+use super::kind::{Interpretation, TemplateKind};
 use crate::read::Pixels;
 use ringcut_engine::partition::Runs;
 use ringcut_engine::{Label, LabelMap};
@@ -14,7 +14,7 @@ const WIDEST_ZEROS: f64 = 3.5;
 const LARGEST_SPECK: usize = 4;
 
 /// Decides, once for the whole image, whether one of the values is lines.
-pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Labels {
+pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Interpretation {
     let (low, high) = map.fold((Label::MAX, 0), |(low, high), &id| (id.min(low), id.max(high)));
     let verdict = if low < high && map.iter().all(|&id| id == low || id == high) {
         let lows = map.fold(0, |lows, &id| lows + usize::from(id == low));
@@ -25,8 +25,8 @@ pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Labels {
         Verdict::AsStored(None)
     };
     match verdict {
-        Verdict::Lines(labels, kind) => Labels { labels, kind, warning: None },
-        Verdict::AsStored(warning) => Labels { labels: map, kind: stored, warning },
+        Verdict::Lines(labels, kind) => Interpretation { labels, kind, warning: None },
+        Verdict::AsStored(warning) => Interpretation { labels: map, kind: stored, warning },
     }
 }
 
@@ -38,7 +38,7 @@ enum Verdict {
 
 /// `ink` is the rarer of two values, of which `low` is the lower.
 fn as_drawing(ink: &Array2<bool>, low: Label) -> Verdict {
-    let (lines, labels) = (Lines::new(ink), enclosed(ink));
+    let (lines, labels) = (LineMask::new(ink), enclosed(ink));
     // Wide lines could as well be stripes or a ring, unless they are a sparse network.
     let share = lines.area as f64 / ink.len() as f64;
     let is_network = share < 0.35 && labels.iter().any(|&id| id > 4);
@@ -60,7 +60,7 @@ fn as_drawing(ink: &Array2<bool>, low: Label) -> Verdict {
 
 fn as_zero_lines(map: &LabelMap) -> Verdict {
     let zeros = map.mapv(|id| id == 0);
-    let lines = Lines::new(&zeros);
+    let lines = LineMask::new(&zeros);
     // A plain background has too little outline to be worth filling in.
     if lines.area as f64 > WIDEST_ZEROS * lines.outline as f64 {
         return Verdict::AsStored(None);
@@ -83,7 +83,7 @@ fn thick_side(width: f64) -> usize {
 }
 
 /// Pixels that may be lines.
-struct Lines<'a> {
+struct LineMask<'a> {
     mask: &'a Array2<bool>,
     runs: Runs,
     area: usize,
@@ -91,7 +91,7 @@ struct Lines<'a> {
     outline: usize,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineMask<'a> {
     fn new(mask: &'a Array2<bool>) -> Self {
         let (runs, mut outline) = (Runs::new(mask.mapv(u32::from).view()), 0);
         runs.for_each_border(|border| outline += border.span.x.len());

@@ -23,9 +23,9 @@ pub use kind::TemplateKind;
 pub use plain::{read_scribbles, read_shape};
 
 use self::ids::count_ids;
-use self::kind::Labels;
+use self::kind::Interpretation;
 use self::open::read_plane;
-use self::plane::Plane;
+use self::plane::TemplatePlane;
 use super::read::Format;
 use super::{Frame, Result, Source};
 use ringcut_engine::LabelMap;
@@ -50,8 +50,8 @@ pub fn read_template(
     frame: Frame,
 ) -> Result<(LabelMap, TemplateReading)> {
     source.blame(|| {
-        let Plane { pixels, format, warnings } = read_plane(source, frame)?;
-        let Labels { labels, kind, warning } = labels_of(&pixels, kind)?;
+        let TemplatePlane { pixels, format, warnings } = read_plane(source, frame)?;
+        let Interpretation { labels, kind, warning } = labels_of(&pixels, kind)?;
         let (file, count) = (source.name().to_owned(), count_ids(&labels));
         let warnings =
             warnings.into_iter().chain(warning).map(|note| format!("{file}: {note}")).collect();

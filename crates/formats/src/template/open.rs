@@ -1,12 +1,12 @@
 //! Hands a template's file to the reader of its format.
 
-use super::plane::{Plane, more_than_one};
+use super::plane::{TemplatePlane, more_than_one};
 use super::text;
 use crate::read::{Format, ImageFile, Unzipper};
 use crate::{ErrorKind, Frame, Result, Source};
 
 /// The one plane of a file, cropped to the frame.
-pub(super) fn read_plane(source: &Source, frame: Frame) -> Result<Plane> {
+pub(super) fn read_plane(source: &Source, frame: Frame) -> Result<TemplatePlane> {
     let mut plane = match Format::of(source)? {
         Format::Zip => match &Unzipper::default().members(source)?[..] {
             [only] if Format::of(only)? != Format::Zip => return read_plane(only, frame),
@@ -26,7 +26,7 @@ pub(super) fn read_plane(source: &Source, frame: Frame) -> Result<Plane> {
             frame.check(file.header.layout.shown_dim())?;
             let warnings = file.header.warnings.iter().cloned();
             let warnings = warnings.chain(file.header.turn_warning()).collect();
-            Plane { pixels: file.pixels(plane.page)?, format, warnings }
+            TemplatePlane { pixels: file.pixels(plane.page)?, format, warnings }
         }
     };
     frame.check(plane.pixels.samples.dim())?;

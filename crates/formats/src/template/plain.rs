@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::open::read_plane;
-use crate::read::{Color, Pixels};
+use crate::read::{ColorModel, Pixels};
 use crate::{ErrorKind, Frame, Result, Source};
 
 /// Stored values or palette indices: 0 is unmarked, 1 the object and 2 the background.
@@ -52,7 +52,7 @@ fn exact_pixels(source: &Source, frame: Frame) -> Result<Pixels> {
 
 /// Each channel but alpha, with 0 where it is transparent.
 fn stored_planes(pixels: &Pixels) -> Vec<Array2<f32>> {
-    if matches!(pixels.layout.color, Color::Palette(_)) {
+    if matches!(pixels.layout.color, ColorModel::Palette(_)) {
         return vec![pixels.channel(0)];
     }
     let opacity = pixels.opacity();

@@ -3,7 +3,7 @@
 use crate::read::{Format, Pixels};
 use crate::{Error, ErrorKind};
 
-pub(super) struct Plane {
+pub(super) struct TemplatePlane {
     pub pixels: Pixels,
     pub format: Format,
     pub warnings: Vec<String>,

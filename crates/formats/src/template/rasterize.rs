@@ -3,7 +3,7 @@
 use ndarray::s;
 use rustc_hash::FxHashSet;
 
-use super::shapes::{Area, Ring, Shape, malformed};
+use super::shapes::{Geometry, LabeledShape, LinearRing, malformed};
 use crate::{ErrorKind, Result};
 use ringcut_engine::{Label, LabelMap};
 
@@ -11,13 +11,16 @@ use ringcut_engine::{Label, LabelMap};
 const MAX_COATS: usize = 16;
 
 /// Gives labels of this `(height, width)`, and warnings.
-pub(super) fn rasterize(shapes: &[Shape], dim: (usize, usize)) -> Result<(LabelMap, Vec<String>)> {
+pub(super) fn rasterize(
+    shapes: &[LabeledShape],
+    dim: (usize, usize),
+) -> Result<(LabelMap, Vec<String>)> {
     let mut canvas = Canvas {
         labels: LabelMap::zeros(dim),
         budget: MAX_COATS * dim.0 * dim.1 + (1 << 22),
         overlap: 0,
     };
-    let mut areas: Vec<(Label, &Area)> = Vec::new();
+    let mut areas: Vec<(Label, &Geometry)> = Vec::new();
     let mut unused = shapes.iter().filter_map(|shape| shape.id).max().unwrap_or(0);
     for shape in shapes {
         if shape.id.is_none() {
@@ -57,11 +60,11 @@ pub(super) fn rasterize(shapes: &[Shape], dim: (usize, usize)) -> Result<(LabelM
     Ok((canvas.labels, warnings.into_iter().flatten().collect()))
 }
 
-fn edges(ring: &Ring) -> impl Iterator<Item = (&[f64; 2], &[f64; 2])> {
+fn edges(ring: &LinearRing) -> impl Iterator<Item = (&[f64; 2], &[f64; 2])> {
     ring.iter().zip(ring.iter().cycle().skip(1))
 }
 
-impl Area {
+impl Geometry {
     /// Tools that trace pixel centers pass the edge by up to a pixel.
     fn leaves(&self, (height, width): (usize, usize)) -> bool {
         let Self::Polygon(rings) = self else { return false };
@@ -97,7 +100,7 @@ impl Canvas {
     }
 
     /// Gives the number of pixels covered.
-    fn paint(&mut self, id: Label, area: &Area) -> Result<usize> {
+    fn paint(&mut self, id: Label, area: &Geometry) -> Result<usize> {
         let height = self.labels.nrows();
         let (mut covered, mut overlap) = (0, 0);
         let mut set = |label: &mut Label| {
@@ -106,7 +109,7 @@ impl Canvas {
             *label = id;
         };
         match area {
-            Area::Polygon(rings) => {
+            Geometry::Polygon(rings) => {
                 for &[(y, from), (_, to)] in self.crossings(rings)?.as_chunks().0 {
                     self.spend((to - from).into())?;
                     self.labels
@@ -114,7 +117,7 @@ impl Canvas {
                         .map_inplace(&mut set);
                 }
             }
-            Area::Runs(runs) => {
+            Geometry::Runs(runs) => {
                 self.spend(area.size())?;
                 let mut at = 0;
                 for &[outside, inside] in runs.as_chunks().0 {
@@ -130,7 +133,7 @@ impl Canvas {
 
     /// For each edge and each row of pixel centers that it crosses, the row and the first column
     /// at or past the edge, in raster order.
-    fn crossings(&mut self, rings: &[Ring]) -> Result<Vec<(u16, u16)>> {
+    fn crossings(&mut self, rings: &[LinearRing]) -> Result<Vec<(u16, u16)>> {
         let (height, width) = self.labels.dim();
         let first_center = |at: f64, size: usize| ((at - 0.5).ceil() as usize).min(size);
         let mut crossings = Vec::new();

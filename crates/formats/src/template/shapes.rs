@@ -5,19 +5,19 @@ use serde_json::Value;
 use crate::{Error, ErrorKind};
 use ringcut_engine::Label;
 
-pub(super) type Ring = Vec<[f64; 2]>;
+pub(super) type LinearRing = Vec<[f64; 2]>;
 
-pub(super) enum Area {
+pub(super) enum Geometry {
     /// Rings under the even-odd rule: an outline and its holes.
-    Polygon(Vec<Ring>),
+    Polygon(Vec<LinearRing>),
     /// The lengths of runs down the columns, outside and inside by turns.
     Runs(Vec<usize>),
 }
 
-pub(super) struct Shape {
+pub(super) struct LabeledShape {
     /// The id that the file gives it, if any.
     pub id: Option<Label>,
-    pub areas: Vec<Area>,
+    pub areas: Vec<Geometry>,
 }
 
 pub(super) fn malformed(cause: &str) -> Error {

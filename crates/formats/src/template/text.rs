@@ -3,7 +3,7 @@
 use ndarray::{Array2, Axis, s};
 
 use super::annotations;
-use super::plane::Plane;
+use super::plane::TemplatePlane;
 use crate::read::{Format, Pixels};
 use crate::{Error, ErrorKind, Frame, MAX_SIDE, Result, Source};
 
@@ -13,7 +13,7 @@ const FREE_BYTES: u64 = 16 << 20;
 const MAX_BYTES: u64 = 4 << 30;
 
 /// Reads a matrix, or polygons if the text is JSON.
-pub(super) fn read(source: &Source, frame: Frame) -> Result<Plane> {
+pub(super) fn read(source: &Source, frame: Frame) -> Result<TemplatePlane> {
     let (height, width) = frame.whole_dim();
     let limit = (FREE_BYTES + MAX_BYTES_PER_PIXEL * (height * width) as u64).min(MAX_BYTES);
     if source.len() > limit {
@@ -27,12 +27,12 @@ pub(super) fn read(source: &Source, frame: Frame) -> Result<Plane> {
         return annotations::read(&text, frame);
     }
     let (matrix, warnings) =
-        Rows::parse(&text, 2 * height * width + (1 << 21))?.into_matrix(frame)?;
-    Ok(Plane { pixels: Pixels::grey(matrix), format: Format::Text, warnings })
+        TextMatrix::parse(&text, 2 * height * width + (1 << 21))?.into_matrix(frame)?;
+    Ok(TemplatePlane { pixels: Pixels::grey(matrix), format: Format::Text, warnings })
 }
 
 #[derive(Default)]
-struct Rows {
+struct TextMatrix {
     values: Vec<f64>,
     most: usize,
     width: usize,
@@ -43,7 +43,7 @@ struct Rows {
     has_plain_integers: bool,
 }
 
-impl Rows {
+impl TextMatrix {
     /// Gives up after `most` values.
     fn parse(text: &str, most: usize) -> Result<Self> {
         let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));

@@ -10,12 +10,12 @@ const END_OF_BLOCK: usize = 256;
 
 /// Bits in the order that they are written, lowest first.
 #[derive(Clone, Copy)]
-struct Code {
+struct Codeword {
     bits: u32,
     count: u32,
 }
 
-impl Code {
+impl Codeword {
     const fn then(self, next: Self) -> Self {
         Self { bits: self.bits | next.bits << self.count, count: self.count + next.count }
     }
@@ -48,12 +48,12 @@ impl Code {
 }
 
 /// The code of each byte, and of each length of a match.
-static CODES: ([Code; 256], [Code; LONGEST_MATCH + 1]) = {
-    let (mut literals, mut lengths) = ([Code::symbol(0); _], [Code::symbol(0); _]);
+static CODES: ([Codeword; 256], [Codeword; LONGEST_MATCH + 1]) = {
+    let (mut literals, mut lengths) = ([Codeword::symbol(0); _], [Codeword::symbol(0); _]);
     let mut at = 0;
     while at < lengths.len() {
-        literals[at % 256] = Code::symbol(at % 256);
-        lengths[at] = Code::length(at);
+        literals[at % 256] = Codeword::symbol(at % 256);
+        lengths[at] = Codeword::length(at);
         at += 1;
     }
     (literals, lengths)
@@ -85,20 +85,20 @@ impl RunDeflater {
             // What a match leaves over must be long enough for another.
             let length =
                 if left > LONGEST_MATCH { LONGEST_MATCH.min(left - SHORTEST_MATCH) } else { left };
-            self.write(CODES.1[length].then(Code::huffman(SIZE - 1, 5)));
+            self.write(CODES.1[length].then(Codeword::huffman(SIZE - 1, 5)));
             left -= length;
         }
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        self.write(Code::symbol(END_OF_BLOCK));
+        self.write(Codeword::symbol(END_OF_BLOCK));
         self.out.extend(&self.pending.to_le_bytes()[..self.pending_bits.div_ceil(8) as usize]);
         self.out.extend(self.adler.iter().rev().flat_map(|&sum| (sum as u16).to_be_bytes()));
         self.out
     }
 
     #[inline]
-    fn write(&mut self, code: Code) {
+    fn write(&mut self, code: Codeword) {
         self.pending |= u64::from(code.bits) << self.pending_bits;
         self.pending_bits += code.count;
         if self.pending_bits >= 32 {

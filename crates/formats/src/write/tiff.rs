@@ -10,7 +10,7 @@ use tiff::tags::{CompressionMethod, SampleFormat, Tag, Type};
 
 use super::deflate::RunDeflater;
 use super::npy::write_plane;
-use crate::tiff_directory::{ByteOrder, Dialect, NewDirectory};
+use crate::tiff_directory::{ByteOrder, NewDirectory, TiffVariant};
 use crate::{Result, Spacing};
 use ringcut_engine::partition::Runs;
 
@@ -19,15 +19,15 @@ const SAMPLE_BYTES: usize = 4;
 
 /// 32-bit integers, the narrowest that napari opens as labels.
 pub fn labels_tiff(labels: impl Into<Runs>, spacing: Option<Spacing>) -> Result<Vec<u8>> {
-    Page::of_labels(&labels.into()).alone(spacing)
+    EncodedPage::of_labels(&labels.into()).alone(spacing)
 }
 
 pub fn float_tiff(values: ArrayView2<'_, f32>, spacing: Option<Spacing>) -> Result<Vec<u8>> {
-    Page::of_floats(values)?.alone(spacing)
+    EncodedPage::of_floats(values)?.alone(spacing)
 }
 
 /// One plane in deflated strips.
-pub struct Page {
+pub struct EncodedPage {
     dim: (usize, usize),
     format: SampleFormat,
     strips: Vec<Vec<u8>>,
@@ -37,7 +37,7 @@ fn rows_per_strip((height, width): (usize, usize)) -> usize {
     (STRIP_PIXELS / width).clamp(1, height)
 }
 
-impl Page {
+impl EncodedPage {
     pub fn of_labels(runs: &Runs) -> Self {
         let (dim, mut strips) = (runs.dim(), Vec::new());
         let rows = rows_per_strip(dim);
@@ -64,33 +64,33 @@ impl Page {
 
     fn alone(self, spacing: Option<Spacing>) -> Result<Vec<u8>> {
         let mut out = Vec::new();
-        Pages::new(1, spacing).write(self, &mut out)?;
+        PageWriter::new(1, spacing).write(self, &mut out)?;
         Ok(out)
     }
 }
 
 /// Writes pages in order without seeking: each is compressed first, so its directory can lead it.
-pub struct Pages {
+pub struct PageWriter {
     count: usize,
     spacing: Option<Spacing>,
     written: usize,
     position: u64,
 }
 
-impl Pages {
+impl PageWriter {
     pub fn new(count: usize, spacing: Option<Spacing>) -> Self {
         Self { count, spacing, written: 0, position: 0 }
     }
 
-    pub fn write(&mut self, page: Page, out: &mut dyn Write) -> Result<()> {
-        let Page { dim: (height, width), format, strips } = page;
+    pub fn write(&mut self, page: EncodedPage, out: &mut dyn Write) -> Result<()> {
+        let EncodedPage { dim: (height, width), format, strips } = page;
         // The choice comes before the compressed size is known. Deflate may add up to an eighth.
         let page_size = SAMPLE_BYTES * height * width * 9 / 8 + 32 * strips.len() + 4096;
         let word = if self.count as u64 * page_size as u64 > u32::MAX.into() { 8 } else { 4 };
-        let (dialect, rows) =
-            (Dialect { order: ByteOrder::NATIVE, word }, rows_per_strip((height, width)));
+        let (variant, rows) =
+            (TiffVariant { order: ByteOrder::NATIVE, word }, rows_per_strip((height, width)));
 
-        let mut tags = NewDirectory::new(dialect);
+        let mut tags = NewDirectory::new(variant);
         for (tag, value) in
             [(Tag::ImageWidth, width), (Tag::ImageLength, height), (Tag::RowsPerStrip, rows)]
         {
@@ -110,7 +110,7 @@ impl Pages {
         tags.set(Tag::YResolution, Type::RATIONAL, &resolution(self.spacing.map_or(1.0, |s| s.y)));
         if self.written == 0 {
             tags.set_bytes(Tag::ImageDescription, Type::ASCII, self.description().into_bytes());
-            self.emit(&dialect.header(), out)?;
+            self.emit(&variant.header(), out)?;
         }
         let lengths: Vec<u64> = strips.iter().map(|strip| strip.len() as u64).collect();
         tags.set_offsets(Tag::StripByteCounts, &lengths);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::limits::{MAX_PLANES, check_count};
-use crate::read::{Axes, Color, Layout, Plane};
+use crate::read::{Axes, ColorModel, Layout, PlaneIndex};
 use crate::{Error, ErrorKind, Result};
 
 /// Lists every plane of a grid whose axes are given fastest first. `C` is the channel, `T` is time
@@ -15,7 +15,7 @@ pub(super) fn grid(axes: &[(char, usize)]) -> Result<Axes> {
         return Err(Error::damaged("its metadata gives an axis no length"));
     }
     let plane = |page: usize| {
-        let (mut plane, mut rest) = (Plane { page, ..Plane::default() }, page);
+        let (mut plane, mut rest) = (PlaneIndex { page, ..PlaneIndex::default() }, page);
         for &(letter, size) in axes.iter().filter(|&&(_, size)| size > 1) {
             match letter {
                 'C' => plane.channel = rest % size,
@@ -68,7 +68,7 @@ pub(super) fn from_tifffile(
         return Ok(None);
     }
     leading.reverse();
-    let color_may_be_slices = layout.color == Color::Rgb
+    let color_may_be_slices = layout.color == ColorModel::Rgb
         && shape == [layout.samples, layout.dim.0, layout.dim.1]
         && !matches!(letter(0), 'C' | 'S');
     Ok(Some(Axes { color_may_be_slices, ..grid(&leading)? }))

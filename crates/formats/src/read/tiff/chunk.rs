@@ -9,7 +9,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::page::Page;
+use super::page::TiffPage;
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, Result};
 
@@ -17,7 +17,7 @@ const DIFFERENCES: u64 = 2;
 const FLOAT_DIFFERENCES: u64 = 3;
 
 pub(super) struct Codec<'a> {
-    pub page: &'a Page,
+    pub page: &'a TiffPage,
     pub order: ByteOrder,
     /// A JPEG without pixels, whose tables all chunks share.
     pub jpeg_tables: Vec<u8>,

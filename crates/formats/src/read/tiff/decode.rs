@@ -9,17 +9,17 @@ use ndarray::{Axis, Zip};
 use tiff::tags::Tag;
 
 use super::chunk::Codec;
-use super::page::Page;
-use crate::input_file::Reader;
-use crate::read::{Color, Decoder, Layout, Pixels, Samples, with_samples};
-use crate::tiff_directory::{ByteOrder, Dialect, Directory};
+use super::page::TiffPage;
+use crate::input_file::SourceReader;
+use crate::read::{ColorModel, Decoder, Layout, Pixels, SampleBuffer, with_samples};
+use crate::tiff_directory::{ByteOrder, Directory, TiffVariant};
 use crate::{Result, Source};
 
 /// All twelve tables that a JPEG can have come to less.
 const MAX_JPEG_TABLES: usize = 4096;
 
 pub(super) struct Tiff {
-    pub dialect: Dialect,
+    pub variant: TiffVariant,
     /// The directory of each page.
     pub offsets: Vec<u64>,
     /// The first directory stands for all planes, which follow each other.
@@ -30,14 +30,14 @@ impl Decoder for Tiff {
     fn decode(&self, source: &Source, layout: &Layout, index: usize) -> Result<Pixels> {
         let mut reader = source.reader()?;
         let offset = self.offsets[if self.contiguous { 0 } else { index }];
-        let mut tags = Directory::read(&mut reader, self.dialect, offset)?;
-        let mut page = Page::read(&mut tags, source.len())?;
+        let mut tags = Directory::read(&mut reader, self.variant, offset)?;
+        let mut page = TiffPage::read(&mut tags, source.len())?;
         if self.contiguous {
             let skipped = index as u64 * page.size();
             page.offsets.iter_mut().for_each(|offset| *offset += skipped);
         }
         let codec = Codec {
-            order: self.dialect.order,
+            order: self.variant.order,
             jpeg_tables: tags
                 .bytes(Tag::JPEGTables)?
                 .filter(|tables| tables.len() <= MAX_JPEG_TABLES)
@@ -45,12 +45,12 @@ impl Decoder for Tiff {
             reversed_bits: tags.number(Tag::FillOrder, 1)? == 2 && !page.layout.lossy,
             page: &page,
         };
-        let mut samples = arrange(assemble(&mut reader, &codec)?, &page, self.dialect.order)?;
+        let mut samples = arrange(assemble(&mut reader, &codec)?, &page, self.variant.order)?;
         if page.ycbcr {
             to_rgb(&mut samples);
         }
         // Each page may have a palette of its own, unless the file's is not used as one.
-        let color = if matches!(layout.color, Color::Palette(_)) {
+        let color = if matches!(layout.color, ColorModel::Palette(_)) {
             &page.layout.color
         } else {
             &layout.color
@@ -60,7 +60,7 @@ impl Decoder for Tiff {
 }
 
 /// The page's rows, one plane after another.
-fn assemble(reader: &mut Reader, codec: &Codec<'_>) -> Result<Vec<u8>> {
+fn assemble(reader: &mut SourceReader, codec: &Codec<'_>) -> Result<Vec<u8>> {
     let page = codec.page;
     let ((height, width), (rows, columns)) = (page.layout.dim, page.chunk_dim());
     let (stride, chunk_stride) = (page.row_size(width), page.row_size(columns));
@@ -94,12 +94,12 @@ fn assemble(reader: &mut Reader, codec: &Codec<'_>) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn arrange(bytes: Vec<u8>, page: &Page, order: ByteOrder) -> Result<Samples> {
+fn arrange(bytes: Vec<u8>, page: &TiffPage, order: ByteOrder) -> Result<SampleBuffer> {
     let Layout { dim: (height, width), samples, number, .. } = page.layout;
     if !page.planar {
-        return Samples::interleaved(bytes, &page.layout, order);
+        return SampleBuffer::interleaved(bytes, &page.layout, order);
     }
-    let mut rows = Samples::from_bytes(bytes, number, order, [samples * height, width, 1])?;
+    let mut rows = SampleBuffer::from_bytes(bytes, number, order, [samples * height, width, 1])?;
     with_samples!(&mut rows, array => {
         let planes = std::mem::take(array).into_shape_with_order([samples, height, width]);
         *array = planes.expect("the number of samples is the same");
@@ -108,8 +108,8 @@ fn arrange(bytes: Vec<u8>, page: &Page, order: ByteOrder) -> Result<Samples> {
 }
 
 /// From YCbCr as JPEG defines it.
-fn to_rgb(samples: &mut Samples) {
-    let Samples::U8(array) = samples else { return };
+fn to_rgb(samples: &mut SampleBuffer) {
+    let SampleBuffer::U8(array) = samples else { return };
     Zip::from(array.lanes_mut(Axis(0))).for_each(|mut pixel| {
         let y = f32::from(pixel[0]) + 0.5;
         let (cb, cr) = (f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0);

@@ -14,25 +14,25 @@ use tiff::tags::Tag;
 use self::decode::Tiff;
 use self::imagej::ImageJ;
 pub(super) use self::microscope::drawn_banner;
-use self::page::Page;
-use super::{Axes, Color, Header, Layout};
-use crate::input_file::Reader;
+use self::page::TiffPage;
+use super::{Axes, ColorModel, Header, Layout};
+use crate::input_file::SourceReader;
 use crate::limits::{MAX_PLANES, check_count};
-use crate::tiff_directory::{Dialect, Directory};
+use crate::tiff_directory::{Directory, TiffVariant};
 use crate::{Error, ErrorKind, Result, Source};
 
 pub(super) fn open(source: &Source) -> Result<Header> {
-    let (dialect, first) = Dialect::from_header(&source.read(0, 16)?)
+    let (variant, first) = TiffVariant::from_header(&source.read(0, 16)?)
         .ok_or_else(|| Error::damaged("its header is not whole"))?;
     let mut reader = source.reader()?;
-    let Pages { mut layout, offsets, others } =
-        Pages::read(&mut reader, dialect, first, source.len())?;
-    let mut tags = Directory::read(&mut reader, dialect, offsets[0])?;
+    let PageList { mut layout, offsets, others } =
+        PageList::read(&mut reader, variant, first, source.len())?;
+    let mut tags = Directory::read(&mut reader, variant, offsets[0])?;
     let description = tags.bytes(Tag::ImageDescription)?.unwrap_or_default();
     let description = String::from_utf8_lossy(&description);
     let description = description.trim_end_matches('\0');
 
-    let mut tiff = Tiff { dialect, offsets, contiguous: false };
+    let mut tiff = Tiff { variant, offsets, contiguous: false };
     let mut pages = tiff.offsets.len();
     let mut warnings = Vec::new();
     let (axes, spacing) = if let Some(ome) = ome::read(description, layout.samples)? {
@@ -41,7 +41,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
     } else if let Some(imagej) = ImageJ::read(description) {
         let mut axes = imagej.axes(pages)?;
         if pages == 1 && imagej.images() > 1 {
-            let page = Page::read(&mut tags, source.len())?;
+            let page = TiffPage::read(&mut tags, source.len())?;
             if page.is_alone(tiff.offsets[0], source.len()) {
                 // Programs that split a stack into files copy its description to each.
                 warnings.push(format!(
@@ -64,9 +64,9 @@ pub(super) fn open(source: &Source) -> Result<Header> {
             warnings.extend(explain_others(&layout, pages, &others)?);
         }
         // A lookup table only tints or inverts measured intensities.
-        if let Color::Palette(colors) = &layout.color {
+        if let ColorModel::Palette(colors) = &layout.color {
             let is_inverted = colors[0] == [u8::MAX; 4] && colors[colors.len() - 1][..3] == [0; 3];
-            layout.color = if is_inverted { Color::WhiteIsZero } else { Color::Grey };
+            layout.color = if is_inverted { ColorModel::WhiteIsZero } else { ColorModel::Grey };
         }
         (axes, imagej.spacing(&mut tags)?.map(|spacing| (spacing, "imagej")))
     } else {
@@ -83,7 +83,7 @@ pub(super) fn open(source: &Source) -> Result<Header> {
 }
 
 /// A file's pages, without those that it marks as thumbnails or masks.
-struct Pages {
+struct PageList {
     layout: Layout,
     /// The directories of the first page and of those like it.
     offsets: Vec<u64>,
@@ -91,8 +91,13 @@ struct Pages {
     others: Vec<(usize, Layout)>,
 }
 
-impl Pages {
-    fn read(reader: &mut Reader, dialect: Dialect, first: u64, file_len: u64) -> Result<Self> {
+impl PageList {
+    fn read(
+        reader: &mut SourceReader,
+        variant: TiffVariant,
+        first: u64,
+        file_len: u64,
+    ) -> Result<Self> {
         const REDUCED_OR_MASK: u64 = 0b101;
         let (mut next, mut seen, mut found) = (first, FxHashSet::default(), None::<Self>);
         // Pages may share tables, but not so that a small file takes long to read.
@@ -103,22 +108,22 @@ impl Pages {
             }
             check_count(seen.len(), MAX_PLANES, "pages")?;
             let offset = next;
-            let mut tags = Directory::read(reader, dialect, offset)?;
+            let mut tags = Directory::read(reader, variant, offset)?;
             next = tags.next;
             let is_only_choice = next == 0 && found.is_none();
             let is_plane =
                 tags.number(Tag::NewSubfileType, 0)? & REDUCED_OR_MASK == 0 || is_only_choice;
-            let page = is_plane.then(|| Page::read(&mut tags, file_len)).transpose()?;
+            let page = is_plane.then(|| TiffPage::read(&mut tags, file_len)).transpose()?;
             allowance = allowance
                 .checked_sub(tags.fetched)
                 .ok_or_else(|| Error::damaged("its directories overlap"))?;
-            let Some(Page { layout, .. }) = page else { continue };
+            let Some(TiffPage { layout, .. }) = page else { continue };
             match &mut found {
                 None => found = Some(Self { layout, offsets: vec![offset], others: Vec::new() }),
                 Some(pages) if pages.is_like(&layout) => pages.offsets.push(offset),
-                Some(pages) => {
-                    pages.others.push((seen.len() - 1, Layout { color: Color::Grey, ..layout }))
-                }
+                Some(pages) => pages
+                    .others
+                    .push((seen.len() - 1, Layout { color: ColorModel::Grey, ..layout })),
             }
         }
         found.ok_or_else(|| ErrorKind::Empty.because("the TIFF has no pages"))

@@ -4,7 +4,7 @@ use roxmltree::{Document, Node};
 
 use super::axes::grid;
 use crate::limits::{MAX_PLANES, check_count};
-use crate::read::{Axes, Plane};
+use crate::read::{Axes, PlaneIndex};
 use crate::spacing::micrometers;
 use crate::{Error, ErrorKind, Result, Spacing};
 
@@ -64,7 +64,10 @@ pub(super) fn read(description: &str, samples: usize) -> Result<Option<Ome>> {
         let run = count(data, "PlaneCount").or(page.map(|_| 1)).unwrap_or(usize::MAX);
         let listed = whole.planes.iter().skip(first).take(run).enumerate();
         planes.extend(
-            listed.map(|(i, &plane)| Plane { page: i.saturating_add(page.unwrap_or(0)), ..plane }),
+            listed.map(|(i, &plane)| PlaneIndex {
+                page: i.saturating_add(page.unwrap_or(0)),
+                ..plane
+            }),
         );
         check_count(planes.len(), MAX_PLANES, "planes")?;
     }

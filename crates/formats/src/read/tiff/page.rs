@@ -2,11 +2,11 @@
 
 use tiff::tags::{CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 
-use crate::read::{Color, Layout, Number};
+use crate::read::{ColorModel, Layout, Number};
 use crate::tiff_directory::Directory;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) struct Page {
+pub(super) struct TiffPage {
     pub layout: Layout,
     pub compression: CompressionMethod,
     pub predictor: u64,
@@ -21,7 +21,7 @@ pub(super) struct Page {
     pub lengths: Vec<u64>,
 }
 
-impl Page {
+impl TiffPage {
     pub fn read(tags: &mut Directory<'_>, file_len: u64) -> Result<Self> {
         let compression = compression(tags)?;
         let photometric =
@@ -157,18 +157,18 @@ fn layout(
     }
     let alpha = samples > 1 && matches!(tags.numbers(Tag::ExtraSamples)?.last(), Some(1 | 2));
     let color = match (photometric, samples - usize::from(alpha)) {
-        (Some(Photometric::BlackIsZero), 1) => Color::Grey,
-        (Some(Photometric::WhiteIsZero), 1) => Color::WhiteIsZero,
+        (Some(Photometric::BlackIsZero), 1) => ColorModel::Grey,
+        (Some(Photometric::WhiteIsZero), 1) => ColorModel::WhiteIsZero,
         (Some(Photometric::RGBPalette), 1) => palette(&tags.numbers(Tag::ColorMap)?),
-        (Some(Photometric::RGB), 3 | 4) => Color::Rgb,
+        (Some(Photometric::RGB), 3 | 4) => ColorModel::Rgb,
         (Some(Photometric::YCbCr), 3)
             if number == Number::Unsigned(8)
                 && (lossy || tags.numbers(Tag::ChromaSubsampling)? == [1, 1]) =>
         {
-            Color::Rgb
+            ColorModel::Rgb
         }
         (Some(Photometric::BlackIsZero | Photometric::WhiteIsZero | Photometric::RGB), _) => {
-            Color::Bands
+            ColorModel::Bands
         }
         (Some(other), _) => return Err(unsupported(&format!("{other:?} color"))),
         (None, _) => return Err(unsupported("an unknown kind of color")),
@@ -181,12 +181,16 @@ fn layout(
 }
 
 /// `map` holds all the reds, then the greens, then the blues.
-fn palette(map: &[u64]) -> Color {
+fn palette(map: &[u64]) -> ColorModel {
     // The standard asks for 16 bits, and some writers give 8.
     let shift = if map.iter().any(|&value| value > 255) { 8 } else { 0 };
     let count = map.len() / 3;
     let part = |index: usize| (map[index] >> shift) as u8;
     let colors = (0..count).map(|i| [part(i), part(count + i), part(2 * count + i), u8::MAX]);
     // A table for 16-bit samples is a way to show them, like ImageJ's.
-    if (1..=256).contains(&count) { Color::Palette(colors.collect()) } else { Color::Grey }
+    if (1..=256).contains(&count) {
+        ColorModel::Palette(colors.collect())
+    } else {
+        ColorModel::Grey
+    }
 }
