@@ -6,14 +6,13 @@ import re
 import shutil
 import statistics
 import subprocess
-import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from scripts.harness import Job, Process, accepted
+from scripts.harness import Job, Process, accepted, timed
 
 from .data import Stack
 
@@ -37,15 +36,10 @@ def duration(seconds: float) -> str:
 
 
 def median_seconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
-    first = once()
+    first = timed(work)
     times: list[float] = []
     while first < LONG_SECONDS and sum(times) < REPEAT_SECONDS and len(times) < MOST_REPEATS:
-        times.append(once())
+        times.append(timed(work))
     return statistics.median(times or [first])
 
 

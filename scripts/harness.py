@@ -6,8 +6,9 @@ import json
 import os
 import socket
 import subprocess
+import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,13 @@ class Refused(Exception):
     def __init__(self, status: int, body: bytes) -> None:
         super().__init__(f"{status} {body[:300]!r}")
         self.status, self.body = status, body
+
+
+def timed(work: Callable[[], object]) -> float:
+    """The seconds that one call takes."""
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def accepted(connection: http.client.HTTPConnection) -> http.client.HTTPResponse:

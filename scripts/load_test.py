@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Field, Job, Process, Stack, shared_storage
+from harness import Field, Job, Process, Stack, shared_storage, timed
 
 MakeStack = Callable[[int, int, int], Stack]
 
@@ -18,12 +18,6 @@ MakeStack = Callable[[int, int, int], Stack]
 def milliseconds(seconds: list[float]) -> str:
     median, p99 = statistics.median(seconds), statistics.quantiles(seconds, n=100)[98]
     return f"median {1000 * median:.1f} ms, p99 {1000 * min(p99, max(seconds)):.1f} ms"
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def occupy(server: Process, make_stack: MakeStack) -> list[Job]:
