@@ -25,5 +25,7 @@ pub mod runtime;
 pub mod store;
 
 pub use ringcut_engine::*;
+// The names that these modules have in release 0.1.
+pub use ringcut_engine::{edit as segment, labels as partition};
 #[cfg(feature = "formats")]
 pub use ringcut_formats as formats;

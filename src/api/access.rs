@@ -17,7 +17,7 @@ use headers::{Authorization, HeaderMapExt};
 use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 
-use crate::runtime::{Caller, Code, Owner, Problem, Result, Service};
+use crate::runtime::{Caller, Code, Owner, ProblemDetails, Result, Service};
 
 const SHORTEST_KEY: usize = 8;
 
@@ -186,12 +186,12 @@ pub async fn authenticate(
 }
 
 impl FromRequestParts<Service> for Caller {
-    type Rejection = Problem;
+    type Rejection = ProblemDetails;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
         let owner = parts.extensions.get::<Owner>().cloned();
         let owner =
-            owner.ok_or_else(|| Problem::internal("a public route asked for its caller"))?;
+            owner.ok_or_else(|| ProblemDetails::internal("a public route asked for its caller"))?;
         Ok(Self { service: service.clone(), owner })
     }
 }

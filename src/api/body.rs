@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use futures_util::{StreamExt, stream};
 use tokio::time::timeout;
 
-use crate::runtime::{Code, Problem, Result};
+use crate::runtime::{Code, ProblemDetails, Result};
 
 /// For JSON bodies, and for the text fields of a form together.
 pub const TEXT_LIMIT: usize = 16 << 20;
@@ -47,15 +47,15 @@ pub async fn watch(State(limits): State<BodyLimits>, mut request: Request) -> Re
         Watched { chunks: Some(body.into_data_stream()), is_sending, received: 0, limits };
     limits.check(announced)?;
     let chunks = stream::try_unfold(watched, |mut watched| async move {
-        Ok::<_, Problem>(watched.next().await?.map(|chunk| (chunk, watched)))
+        Ok::<_, ProblemDetails>(watched.next().await?.map(|chunk| (chunk, watched)))
     });
     Ok(Request::from_parts(parts, Body::from_stream(chunks)))
 }
 
 /// The problem that stopped a body, if that is what `error` comes from.
-pub fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Problem> {
+pub fn cause(error: &(dyn std::error::Error + 'static)) -> Option<ProblemDetails> {
     std::iter::successors(Some(error), |error| error.source())
-        .find_map(|error| error.downcast_ref::<Problem>())
+        .find_map(|error| error.downcast_ref::<ProblemDetails>())
         .cloned()
 }
 

@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use super::range::{RangeWriter, RequestedRange};
-use crate::runtime::{Code, Output, Problem, Result, Results, Service, Wanted};
+use crate::runtime::{Code, Output, ProblemDetails, Result, Results, Service, Wanted};
 
 /// A file up to this size is sent with its length, or as a problem if rendering fails.
 const HELD_BACK: usize = 4 << 20;
@@ -35,7 +35,7 @@ pub async fn send(
     let row = &results.record.row;
     let tag = format!("\"{}-{}-{}\"", row.id, row.revision, env!("CARGO_PKG_VERSION"));
     let caching = [(ETAG, tag.clone()), (CACHE_CONTROL, "private, no-cache".into())];
-    let tag: ETag = tag.parse().map_err(Problem::internal)?;
+    let tag: ETag = tag.parse().map_err(ProblemDetails::internal)?;
     // `*` would match before rendering has shown that there is such a file.
     let known = headers.typed_get::<IfNoneMatch>().filter(|known| *known != IfNoneMatch::any());
     if known.is_some_and(|known| !known.precondition_passes(&tag)) {
@@ -57,7 +57,7 @@ pub async fn send(
         };
         sink.fill(range, &|out| output.render(&results, &wanted, out));
     });
-    let response = response.await.map_err(|_| Problem::internal("rendering panicked"))?;
+    let response = response.await.map_err(|_| ProblemDetails::internal("rendering panicked"))?;
     if !response.status().is_success() {
         return Ok(response);
     }
@@ -102,8 +102,9 @@ impl Sink {
             self.answer((headers, problem));
             return Ok(());
         }
-        headers
-            .typed_insert(ContentRange::bytes(range.clone(), length).map_err(Problem::internal)?);
+        headers.typed_insert(
+            ContentRange::bytes(range.clone(), length).map_err(ProblemDetails::internal)?,
+        );
         headers.typed_insert(ContentLength(range.end - range.start));
         let body = self.open_body();
         self.answer((StatusCode::PARTIAL_CONTENT, headers, body));

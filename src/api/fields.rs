@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
-use crate::runtime::{Code, Problem, Result, Tracking};
+use crate::runtime::{Code, ProblemDetails, Result, Tracking};
 
 /// The values of a form by field, as JSON.
-pub type Values = Map<String, Value>;
+pub type FieldValues = Map<String, Value>;
 
 #[derive(Default)]
 pub struct Fields {
@@ -71,7 +71,7 @@ impl Fields {
         Ok(Field { name, schema: if repeats { &schema["items"] } else { schema }, repeats })
     }
 
-    pub fn deserialize<T: DeserializeOwned>(&self, values: &Values) -> Result<T> {
+    pub fn deserialize<T: DeserializeOwned>(&self, values: &FieldValues) -> Result<T> {
         if let Some(name) = self.required.iter().find(|name| !values.contains_key(*name)) {
             let example = if self.get(name)?.is_file() { "@FILE" } else { "VALUE" };
             let detail =
@@ -88,7 +88,9 @@ impl Fields {
             let (required, optional): (Vec<_>, Vec<_>) =
                 values.keys().partition(|name| self.required.contains(name));
             match optional.into_iter().chain(required).find(is_culprit) {
-                Some(name) => Problem::invalid(name, format!("`{name}` is not valid: {error}.")),
+                Some(name) => {
+                    ProblemDetails::invalid(name, format!("`{name}` is not valid: {error}."))
+                }
                 None => Code::InvalidValue.because(error.to_string()),
             }
         })
@@ -108,7 +110,7 @@ impl Field<'_> {
     }
 
     /// People send a list of objects as one JSON array, and generated clients as a part for each.
-    pub fn put(&self, values: &mut Values, value: Value) -> Result<()> {
+    pub fn put(&self, values: &mut FieldValues, value: Value) -> Result<()> {
         let value = if self.repeats && !value.is_array() { json!([value]) } else { value };
         match (values.get_mut(self.name), value) {
             (Some(Value::Array(earlier)), Value::Array(more)) if self.repeats => {
@@ -116,7 +118,7 @@ impl Field<'_> {
             }
             (Some(_), _) => {
                 let detail = format!("`{}` was sent twice. Send it once.", self.name);
-                return Err(Problem::invalid(self.name, detail));
+                return Err(ProblemDetails::invalid(self.name, detail));
             }
             (None, value) => {
                 values.insert(self.name.into(), value);
@@ -128,7 +130,7 @@ impl Field<'_> {
     pub fn parse(&self, text: &str) -> Result<Value> {
         let refuse = |wanted: &str| {
             let detail = format!("`{}` must be {wanted}, not {:?}.", self.name, excerpt(text));
-            Problem::invalid(self.name, detail)
+            ProblemDetails::invalid(self.name, detail)
         };
         if let Some(choices) = self.schema["enum"].as_array() {
             let names: Vec<String> =

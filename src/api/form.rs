@@ -16,10 +16,12 @@ use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::body::{self, Announced, TEXT_LIMIT};
-use super::fields::{Field, Fields, Values};
+use super::fields::{Field, FieldValues, Fields};
 use super::reply::{self, Patience};
 use crate::formats::MAX_SLICES;
-use crate::runtime::{Caller, Code, Draft, Intake, Problem, Result, Service, Submission, Upload};
+use crate::runtime::{
+    Caller, Code, Draft, Intake, ProblemDetails, Result, Service, Submission, Upload,
+};
 use crate::store::Idempotency;
 
 /// Enough for an image, a template and its slice number on every slice.
@@ -51,7 +53,7 @@ impl<T: Send + 'static> Form<T> {
 }
 
 impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
-    type Rejection = Problem;
+    type Rejection = ProblemDetails;
 
     async fn from_request(request: Request, service: &Service) -> Result<Self> {
         let (mut parts, body) = request.into_parts();
@@ -67,7 +69,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
         let declared = Fields::of::<T>();
         let mut reader = FormReader {
             upload: service.upload(size)?,
-            values: Values::new(),
+            values: FieldValues::new(),
             digests: key.as_ref().map(|_| Vec::new()),
             text_size: 0,
             unparsed: Arc::default(),
@@ -87,7 +89,7 @@ impl<T: DeserializeOwned + ToSchema> FromRequest<Service> for Form<T> {
 
 struct FormReader {
     upload: Upload,
-    values: Values,
+    values: FieldValues,
     /// Each part's field and digest, if the request has an idempotency key.
     digests: Option<Vec<(String, Sha256)>>,
     text_size: usize,
@@ -134,7 +136,11 @@ impl FormReader {
             let is_empty = self.chunk(&mut part).await?.unwrap_or_default().is_empty();
             let detail =
                 format!("`{0}` must be a file. With curl, write -F {0}=@FILE.", field.name);
-            return if is_empty { Ok(()) } else { Err(Problem::invalid(field.name, detail)) };
+            return if is_empty {
+                Ok(())
+            } else {
+                Err(ProblemDetails::invalid(field.name, detail))
+            };
         }
         let name = part.file_name().unwrap_or(field.name).replace(char::is_control, "\u{fffd}");
         let ending = name.ceil_char_boundary(name.len().saturating_sub(LONGEST_NAME));
@@ -161,7 +167,7 @@ impl FormReader {
         }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         if is_malformed {
-            return Err(Problem::invalid(
+            return Err(ProblemDetails::invalid(
                 field.name,
                 format!("`{}` is not UTF-8 text.", field.name),
             ));
@@ -182,7 +188,7 @@ impl FormReader {
     }
 }
 
-fn broken(error: MultipartError) -> Problem {
+fn broken(error: MultipartError) -> ProblemDetails {
     body::cause(&error).unwrap_or_else(|| {
         Code::MalformedRequest.because(format!("The form cannot be read: {}.", error.body_text()))
     })
@@ -192,7 +198,8 @@ fn idempotency_key(parts: &Parts) -> Result<Option<String>> {
     let Some(key) = parts.headers.get("idempotency-key") else { return Ok(None) };
     let key = key.to_str().ok().filter(|key| (1..=LONGEST_NAME).contains(&key.len()));
     let detail = format!("An Idempotency-Key has 1 to {LONGEST_NAME} ASCII characters.");
-    key.map(|key| Some(key.to_owned())).ok_or_else(|| Problem::invalid("Idempotency-Key", detail))
+    key.map(|key| Some(key.to_owned()))
+        .ok_or_else(|| ProblemDetails::invalid("Idempotency-Key", detail))
 }
 
 /// The same for a retry with another boundary, other file names, or its fields in another order.

@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::reply::Patience;
-use crate::runtime::{Caller, Code, Job, Kind, Problem, Result};
+use crate::runtime::{Caller, Code, Job, Kind, ProblemDetails, Result};
 use crate::store::{Filter, Status};
 
 const LONGEST_PAGE: usize = 200;
@@ -71,19 +71,19 @@ async fn list_jobs(caller: Caller, RawQuery(query): RawQuery) -> Result<Json<Job
     let query = ListQuery::parse(&query.unwrap_or_default())?;
     let limit = query.limit.unwrap_or(50);
     if !(1..=LONGEST_PAGE).contains(&limit) {
-        return Err(Problem::invalid(
+        return Err(ProblemDetails::invalid(
             "limit",
             format!("`limit` must be from 1 to {LONGEST_PAGE}."),
         ));
     }
     if query.cursor.as_deref().is_some_and(|cursor| !crate::store::is_id(cursor)) {
-        return Err(Problem::invalid("cursor", "`cursor` must be a page's `next_cursor`."));
+        return Err(ProblemDetails::invalid("cursor", "`cursor` must be a page's `next_cursor`."));
     }
     let metadata = query.metadata.map(|entry| match entry.split_once(':') {
         Some((name, value)) if !name.is_empty() && !entry.contains('\0') => {
             Ok((name.to_owned(), value.to_owned()))
         }
-        _ => Err(Problem::invalid("metadata", "Write the filter as NAME:VALUE.")),
+        _ => Err(ProblemDetails::invalid("metadata", "Write the filter as NAME:VALUE.")),
     });
     let filter = Filter {
         status: query.status,

@@ -26,15 +26,14 @@ mod stack;
 
 use std::sync::Arc;
 
+pub use access::Access;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_request_with_state, map_response};
-use tower_http::catch_panic::CatchPanicLayer;
-use utoipa_axum::router::OpenApiRouter;
-
-pub use access::Access;
 pub use listen::serve;
 pub use settings::ApiSettings;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa_axum::router::OpenApiRouter;
 
 use crate::label_studio::Backend;
 use crate::runtime::Service;

@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Instrument;
 
-use crate::runtime::{Problem, Service};
+use crate::runtime::{ProblemDetails, Service};
 
 const REQUEST_ID: &str = "x-request-id";
 
@@ -32,7 +32,7 @@ pub async fn observe(State(service): State<Service>, request: Request, next: Nex
         status,
         took,
     );
-    let code = response.extensions().get::<Problem>().map(|problem| &*problem.code);
+    let code = response.extensions().get::<ProblemDetails>().map(|problem| &*problem.code);
     let ms = took.as_millis() as u64;
     // Clients poll hard, so reads that went well are logged only on request.
     span.in_scope(|| match (&method, code) {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::body::BodyLimits;
 use super::{Routes, download};
 use crate::kinds;
-use crate::runtime::{Caller, Code, Output, Problem, Result, Wanted};
+use crate::runtime::{Caller, Code, Output, ProblemDetails, Result, Wanted};
 
 #[derive(Deserialize)]
 struct OutputPath {
@@ -52,7 +52,7 @@ async fn get_output(
         let (name, least, most) = (parameter.name, parameter.minimum, parameter.maximum);
         let number = text.parse().ok().filter(|number| (least..=most).contains(number));
         let refusal =
-            || Problem::invalid(name, format!("`{name}` must be from {least} to {most}."));
+            || ProblemDetails::invalid(name, format!("`{name}` must be from {least} to {most}."));
         wanted.numbers.insert(name, number.ok_or_else(refusal)?);
     }
     let results = caller.service.results(&caller.owner, &place.id).await?;

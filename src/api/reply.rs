@@ -10,12 +10,12 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use crate::runtime::{Caller, Code, Problem, Result};
+use crate::runtime::{Caller, Code, ProblemDetails, Result};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 const LONGEST_WAIT: u64 = 3600;
 
-impl IntoResponse for Problem {
+impl IntoResponse for ProblemDetails {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = (status, [(CONTENT_TYPE, PROBLEM_JSON)], Json(&self)).into_response();
@@ -36,7 +36,7 @@ impl IntoResponse for Problem {
 /// Turns the framework's own refusals into problems.
 pub async fn as_problem(response: Response) -> Response {
     let (status, is_problem) =
-        (response.status(), response.extensions().get::<Problem>().is_some());
+        (response.status(), response.extensions().get::<ProblemDetails>().is_some());
     if status.as_u16() < 400 || is_problem {
         return response;
     }
@@ -52,7 +52,7 @@ pub async fn as_problem(response: Response) -> Response {
         }
         StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge.because("The body is over 16 MiB."),
         StatusCode::UNSUPPORTED_MEDIA_TYPE => Code::UnsupportedMediaType.because(text),
-        _ if status.is_server_error() => Problem::internal(text),
+        _ if status.is_server_error() => ProblemDetails::internal(text),
         _ if text.contains("unknown field") => Code::UnknownField.because(text),
         StatusCode::UNPROCESSABLE_ENTITY => Code::InvalidValue.because(text),
         _ => Code::MalformedRequest.because(text),

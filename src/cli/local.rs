@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::shutdown::told_to_stop;
 use crate::kinds;
 use crate::runtime::{
-    Draft, InputFile, Intake, Job, Limits, Output, Owner, Pool, Problem, Results, Service,
+    Draft, InputFile, Intake, Job, Limits, Output, Owner, Pool, ProblemDetails, Results, Service,
     Submission, Wanted, Workers,
 };
 use crate::store::Location;
@@ -56,7 +56,7 @@ impl LocalService {
     /// Runs the job with a progress bar, and prints its warnings.
     pub async fn run(
         self,
-        prepare: impl FnOnce(&Intake) -> Result<Draft, Problem> + Send + 'static,
+        prepare: impl FnOnce(&Intake) -> Result<Draft, ProblemDetails> + Send + 'static,
     ) -> anyhow::Result<LocalJob> {
         let (service, owner) = (&self.service, Owner::default());
         Pool::start(service, Workers::for_one_job()).await?;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::local::{self, LocalService};
+use crate::edit::Click;
 use crate::formats::StackOptions;
 use crate::kinds::segment::{self, Clicks, SegmentForm, SegmentOptions};
 use crate::runtime::Output;
-use crate::segment::Point;
 
 #[derive(clap::Args)]
 pub struct SegmentArgs {
@@ -50,6 +50,6 @@ pub async fn run(args: SegmentArgs) -> anyhow::Result<()> {
     job.write(args.output, args.write).await
 }
 
-fn read_points(path: &Path) -> anyhow::Result<Vec<Point>> {
+fn read_points(path: &Path) -> anyhow::Result<Vec<Click>> {
     Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&std::fs::read(path)?).0)?)
 }

@@ -10,12 +10,12 @@ use utoipa::ToSchema;
 use super::propagate::REPORTS;
 use super::segment::refusal;
 use super::shared::parent::ParentSlice;
+use crate::edit::{self, Edit};
 use crate::formats::{self, TemplateKind};
 use crate::propagate::SliceReport;
 use crate::runtime::{
-    Code, Draft, InputFile, Intake, Kind, LABELS, Outcome, Problem, Result, Results, Run,
+    Code, Draft, InputFile, Intake, Kind, LABELS, Outcome, ProblemDetails, Result, Results, Run,
 };
-use crate::segment::{self, Edit};
 use crate::{Label, LabelMap};
 
 const MOST_EDITS: usize = 1000;
@@ -52,7 +52,7 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
             let (source, images) = (intake.source(file)?, parent.job.images()?);
             let (labels, reading) =
                 formats::read_template(&source, form.template_kind, images.frame())
-                    .map_err(|error| Problem::from(error).in_field("template"))?;
+                    .map_err(|error| ProblemDetails::from(error).in_field("template"))?;
             (labels, Some(reading))
         }
         None if parent.job.description().kind.has_labels() => {
@@ -67,14 +67,15 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
     let image = parent.job.image(parent.slice)?;
     let mut made = Made { ids: Vec::new(), next_id: next_id(&parent.job, &labels)? };
     for (index, edit) in form.edits.iter().enumerate() {
-        let edited =
-            segment::apply(&mut labels, &image, edit, made.next_id).map_err(|error| match form
-                .edits
-                .len()
-            {
+        let edited = edit::apply(&mut labels, &image, edit, made.next_id).map_err(|error| {
+            match form.edits.len() {
                 1 => refusal("edits", &error),
-                _ => Problem::invalid("edits", format!("Edit {index}, counted from 0: {error}.")),
-            })?;
+                _ => ProblemDetails::invalid(
+                    "edits",
+                    format!("Edit {index}, counted from 0: {error}."),
+                ),
+            }
+        })?;
         made.ids.push(edited.ids);
         made.next_id = edited.next_id;
     }
@@ -103,14 +104,14 @@ fn check_size(edits: &[Edit], fewest: usize) -> Result<()> {
         let detail = format!(
             "`edits` holds {fewest} to {MOST_EDITS} edits, and a stroke up to {MOST_STROKE_POINTS} points."
         );
-        return Err(Problem::invalid("edits", detail));
+        return Err(ProblemDetails::invalid("edits", detail));
     }
     Ok(())
 }
 
 /// An id that no slice of the job has used. Ids rise toward both ends of a stack.
 fn next_id(job: &Results, labels: &LabelMap) -> Result<u64> {
-    let mut next = u64::from(labels.fold(0, |largest, &id| id.max(largest))) + 1;
+    let mut next = u64::from(labels.fold(0, |largest, id| id.0.max(largest))) + 1;
     match job.description().kind {
         Kind::Edit => next = next.max(job.plan::<Made>()?.next_id),
         Kind::Propagate => {

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TemplateFields, uncertainty};
+use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TRACKS, TemplateFields, uncertainty};
 use super::shared::templates;
 use crate::propagate::unchanged_slices;
-use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, Problem, Result};
+use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, ProblemDetails, Result};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct ReviseForm {
@@ -39,7 +39,7 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
     if images.dim() != old.dim() || (0..old_slices).any(|n| images.origin(n) != old.origin(n)) {
         let detail = "With these images, the job's slices would be in another order. \
             Name them so that they come last, or submit the whole stack with `order=upload`.";
-        return Err(Problem::invalid("images", detail));
+        return Err(ProblemDetails::invalid("images", detail));
     }
 
     let plan: PropagatePlan = parent.plan()?;
@@ -61,7 +61,7 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
             (&templates::unpack(&new_templates)?, images.slices()),
         );
         unchanged.sort_unstable();
-        let names = [&[LABELS, REPORTS, EVENTS], uncertainty::ARTIFACTS].concat();
+        let names = [&[LABELS, REPORTS, EVENTS, TRACKS], uncertainty::ARTIFACTS].concat();
         for stretch in unchanged.chunk_by(|a, b| a + 1 == *b) {
             draft.share(&parent, &names, stretch[0]..=stretch[stretch.len() - 1]);
         }

@@ -5,14 +5,14 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::shared::parent::ParentSlice;
+use crate::edit::{self, Click, Settings, Start};
 use crate::formats::{self, StackOptions};
 use crate::measure::Measurements;
 use crate::propagate::Boundary;
 use crate::runtime::{
-    Description, Draft, InputFile, Intake, Kind, Outcome, Output, Problem, Result, Results, Run,
-    StackGeometry,
+    Description, Draft, InputFile, Intake, Kind, Outcome, Output, ProblemDetails, Result, Results,
+    Run, StackGeometry,
 };
-use crate::segment::{self, Point, Settings, Start};
 use crate::store::Artifact;
 use crate::{Image, LabelMap};
 
@@ -42,7 +42,7 @@ pub struct SegmentStoredForm {
 pub struct Clicks {
     /// One or two points in each object, as JSON. Without any, a whole segmentation is proposed.
     #[serde(default)]
-    pub points: Vec<Point>,
+    pub points: Vec<Click>,
     #[serde(flatten)]
     pub options: SegmentOptions,
 }
@@ -82,7 +82,7 @@ pub fn prepare_stored(parent: &str, form: SegmentStoredForm, intake: &Intake) ->
 }
 
 fn draft(grid: StackGeometry, clicks: &Clicks) -> Result<Draft> {
-    segment::check_points(&clicks.points, (grid.height, grid.width))
+    edit::check_points(&clicks.points, (grid.height, grid.width))
         .map_err(|error| refusal("points", &error))?;
     let mut draft = Draft::new(Kind::Segment, grid, &clicks.options, clicks)?;
     draft.description.settings.insert("points".into(), clicks.points.len().into());
@@ -91,9 +91,9 @@ fn draft(grid: StackGeometry, clicks: &Clicks) -> Result<Draft> {
 }
 
 /// The engine's reason, as a sentence.
-pub(super) fn refusal(field: &str, error: &segment::Error) -> Problem {
+pub(super) fn refusal(field: &str, error: &edit::Error) -> ProblemDetails {
     let reason = error.to_string();
-    Problem::invalid(field, format!("{}{}.", reason[..1].to_uppercase(), &reason[1..]))
+    ProblemDetails::invalid(field, format!("{}{}.", reason[..1].to_uppercase(), &reason[1..]))
 }
 
 pub(super) fn run(run: &Run) -> Result<Outcome> {
@@ -103,8 +103,8 @@ pub(super) fn run(run: &Run) -> Result<Outcome> {
         Boundary::Probability => images.probability(slice).map(Image::grey),
         _ => images.image(slice),
     };
-    let image = image.map_err(|error| Problem::from(error).in_field("image"))?;
-    let segmented = segment::segment(image, &points, Settings { start, boundary }, &run.cancel)?;
+    let image = image.map_err(|error| ProblemDetails::from(error).in_field("image"))?;
+    let segmented = edit::segment(image, &points, Settings { start, boundary }, &run.cancel)?;
     let start = Artifact::new(START, 0, formats::pack_labels(&segmented.start));
     run.save_slice(0, &segmented.finished.labels, vec![start]);
     let report = &segmented.finished.report;
@@ -145,13 +145,13 @@ pub(super) fn outputs() -> Vec<Output> {
 }
 
 fn start(results: &Results) -> Result<LabelMap> {
-    formats::unpack_labels(&results.bytes(START, 0)?).map_err(Problem::internal)
+    formats::unpack_labels(&results.bytes(START, 0)?).map_err(ProblemDetails::internal)
 }
 
 fn graph(labels: &LabelMap) -> StartGraph {
     let Measurements { segments, contacts } = Measurements::of(labels);
     StartGraph {
-        labels: segments.iter().map(|segment| segment.label).collect(),
-        edges: contacts.iter().map(|contact| contact.labels.into()).collect(),
+        labels: segments.iter().map(|segment| segment.label.0).collect(),
+        edges: contacts.iter().map(|contact| [contact.labels.0.0, contact.labels.1.0]).collect(),
     }
 }

@@ -10,7 +10,7 @@ use super::config::Config;
 use super::studio::{Studio, Task};
 use super::work::Work;
 use super::{clicks, following};
-use crate::runtime::{Caller, Code, Owner, Problem, Result};
+use crate::runtime::{Caller, Code, Owner, ProblemDetails, Result};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Label Studio")]
@@ -92,8 +92,9 @@ impl Backend {
         let (url, token) = self.admit(caller)?;
         // It is the project's id, a dot, and the time when the project was made.
         let id = project.split('.').next().and_then(|id| id.parse().ok());
-        let id =
-            id.ok_or_else(|| Problem::invalid("project", "`project` is not a project's id."))?;
+        let id = id.ok_or_else(|| {
+            ProblemDetails::invalid("project", "`project` is not a project's id.")
+        })?;
         Studio::connect(url, token, id).await
     }
 }

@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::regions;
 use super::studio::Task;
 use super::work::Work;
+use crate::edit::{self, Edit};
 use crate::runtime::Result;
-use crate::segment::{self, Edit};
 
-struct Click {
+struct StudioClick {
     /// `[x, y]` in percent.
     place: [f64; 2],
     class: Option<String>,
@@ -21,7 +21,7 @@ struct Click {
     is_positive: bool,
 }
 
-impl Click {
+impl StudioClick {
     fn read(region: &Value) -> Option<Self> {
         let value = &region["value"];
         region["type"].as_str()?.starts_with("keypoint").then_some(Self {
@@ -33,13 +33,13 @@ impl Click {
 }
 
 pub async fn answer(work: &Work, task: &Task, drawn: &[Value]) -> Result<Vec<Value>> {
-    let clicks: Vec<Click> = drawn.iter().filter_map(Click::read).collect();
+    let clicks: Vec<StudioClick> = drawn.iter().filter_map(StudioClick::read).collect();
     if clicks.is_empty() {
         return Ok(Vec::new());
     }
     work.read(work.propose(task).await?, move |job, config| {
         let (mut labels, image) = (job.labels(0)?, job.image(0)?);
-        let mut next_id = u64::from(labels.fold(0, |largest, &id| id.max(largest))) + 1;
+        let mut next_id = u64::from(labels.fold(0, |largest, id| id.0.max(largest))) + 1;
         let mut picked = HashMap::new();
         for click in &clicks {
             let [x, y] = [(click.place[0], labels.ncols()), (click.place[1], labels.nrows())]
@@ -47,7 +47,7 @@ pub async fn answer(work: &Work, task: &Task, drawn: &[Value]) -> Result<Vec<Val
             let add = Edit::Add { x: x as u32, y: y as u32 };
             // Where there is no room for another segment, the earlier click keeps it.
             if picked.contains_key(&labels[[y, x]])
-                && let Ok(edited) = segment::apply(&mut labels, &image, &add, next_id)
+                && let Ok(edited) = edit::apply(&mut labels, &image, &add, next_id)
             {
                 next_id = edited.next_id;
             }

@@ -1,7 +1,7 @@
 //! The names that a project's labeling config gives to its image and its polygons.
 
 use super::studio::Task;
-use crate::runtime::{Problem, Result};
+use crate::runtime::{ProblemDetails, Result};
 
 pub struct Config {
     /// The name of the `PolygonLabels` tag.
@@ -19,7 +19,7 @@ impl Config {
         let refusal = || {
             let detail = "The labeling config needs an <Image value=\"$...\">, and \
                 <PolygonLabels> for it with at least one <Label>.";
-            Problem::invalid("label_config", detail)
+            ProblemDetails::invalid("label_config", detail)
         };
         roxmltree::Document::parse(xml).ok().and_then(|xml| Self::find(&xml)).ok_or_else(refusal)
     }
@@ -47,7 +47,10 @@ impl Config {
         // Files that were imported before the config was saved are kept under this key.
         let address = task.data[&self.image_key].as_str().or(task.data["$undefined$"].as_str());
         address.ok_or_else(|| {
-            Problem::invalid("tasks", format!("Task {} has no `{}`.", task.id, self.image_key))
+            ProblemDetails::invalid(
+                "tasks",
+                format!("Task {} has no `{}`.", task.id, self.image_key),
+            )
         })
     }
 }

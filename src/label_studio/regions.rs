@@ -33,7 +33,7 @@ impl Annotated {
         let read = |region: &Value| {
             let id =
                 region["id"].as_str().and_then(|id| id.strip_prefix(ID_PREFIX)?.split_once('-'));
-            let label = id.and_then(|(label, _)| label.parse::<Label>().ok());
+            let label = id.and_then(|(label, _)| label.parse().ok().map(Label));
             Some((label, DrawnPolygon::deserialize(&region["value"]).ok()?))
         };
         let drawn: Vec<_> = own.filter_map(read).collect();
@@ -41,10 +41,10 @@ impl Annotated {
             drawn.iter().filter(|(_, polygon)| polygon.polygonlabels.contains(class)).count()
         };
         let commonest_class = config.classes.iter().rev().max_by_key(uses)?.clone();
-        let mut largest = drawn.iter().filter_map(|(label, _)| *label).max().unwrap_or(0);
+        let mut largest = drawn.iter().filter_map(|(label, _)| *label).max().unwrap_or_default();
         let mut polygons = BTreeMap::<_, Vec<_>>::new();
         for (label, polygon) in drawn {
-            largest = largest.checked_add(label.is_none().into())?;
+            largest.0 = largest.0.checked_add(label.is_none().into())?;
             polygons.entry(label.unwrap_or(largest)).or_default().push(polygon);
         }
         (!polygons.is_empty()).then_some(Self { polygons, commonest_class })
@@ -53,7 +53,7 @@ impl Annotated {
     /// A segment that is born later gets the commonest class.
     pub fn class(&self, label: Label) -> Option<&str> {
         let own = self.polygons.get(&label).and_then(|pieces| pieces[0].polygonlabels.first());
-        (label != 0).then(|| own.unwrap_or(&self.commonest_class).as_str())
+        (label.0 != 0).then(|| own.unwrap_or(&self.commonest_class).as_str())
     }
 
     pub fn geojson(&self, (height, width): (usize, usize)) -> Value {

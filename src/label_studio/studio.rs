@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::runtime::{Code, InputFile, Problem, Result, Upload};
+use crate::runtime::{Code, InputFile, ProblemDetails, Result, Upload};
 
 const PAGE: usize = 1000;
 
@@ -49,7 +49,7 @@ pub struct Studio {
 
 impl Studio {
     pub async fn connect(url: &Url, token: &str, project: u64) -> Result<Self> {
-        let client = CLIENT.as_ref().map_err(Problem::internal)?;
+        let client = CLIENT.as_ref().map_err(ProblemDetails::internal)?;
         let mut url = url.clone();
         url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
         // A personal token is a JWT, which only buys a short-lived one.
@@ -128,7 +128,7 @@ impl Studio {
                 "The image {address:.200} is not at --label-studio-url, and ringcut fetches from \
                 nowhere else. Import it into Label Studio, or let Label Studio proxy its storage."
             );
-            Problem::invalid("tasks", detail)
+            ProblemDetails::invalid("tasks", detail)
         })
     }
 
@@ -153,12 +153,12 @@ async fn send(request: RequestBuilder) -> Result<Response> {
     Err(unavailable(format!("Label Studio answered {status} for {path}.{advice}")))
 }
 
-fn failure(error: reqwest::Error) -> Problem {
+fn failure(error: reqwest::Error) -> ProblemDetails {
     unavailable(format!("Label Studio cannot be read: {}.", error.without_url()))
 }
 
 /// Label Studio shows its users only the status, so the operator must find the reason in the log.
-fn unavailable(detail: String) -> Problem {
+fn unavailable(detail: String) -> ProblemDetails {
     tracing::warn!("{detail}");
     Code::Unavailable.because(detail)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Kind, Problem, Result};
+use super::{Kind, ProblemDetails, Result};
 use crate::formats::Spacing;
 use crate::store::JobRow;
 
@@ -69,7 +69,7 @@ pub struct Outcome {
     /// How many single samples a sample job kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample_count: Option<usize>,
-    pub error: Option<Problem>,
+    pub error: Option<ProblemDetails>,
 }
 
 impl Outcome {
@@ -77,7 +77,7 @@ impl Outcome {
         Ok(Self { result: Some(object(result)?), ..Self::default() })
     }
 
-    pub(super) fn failed(error: Problem) -> Self {
+    pub(super) fn failed(error: ProblemDetails) -> Self {
         Self { error: Some(error), ..Self::default() }
     }
 }

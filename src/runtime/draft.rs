@@ -12,8 +12,8 @@ use super::description::object;
 use super::files::{PACKS, Packs};
 use super::results::{IMAGES, PLAN};
 use super::{
-    Description, Images, InputFile, Kind, OpenImages, Owner, Problem, Result, Results, Service,
-    StackGeometry,
+    Description, Images, InputFile, Kind, OpenImages, Owner, ProblemDetails, Result, Results,
+    Service, StackGeometry,
 };
 use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::store::{Artifact, Inheritance};
@@ -118,7 +118,9 @@ impl Intake {
 
     pub fn source(&self, file: &InputFile) -> Result<Source> {
         self.packs.borrow_mut().source(file, |pack| {
-            self.service.lent(pack).ok_or_else(|| Problem::internal("a file of another request"))
+            self.service
+                .lent(pack)
+                .ok_or_else(|| ProblemDetails::internal("a file of another request"))
         })
     }
 
@@ -146,7 +148,7 @@ impl Intake {
         images: Images,
         stack: formats::Result<ImageStack>,
     ) -> Result<OpenImages> {
-        let stack = stack.map_err(|error| Problem::from(error).in_field(field))?;
+        let stack = stack.map_err(|error| ProblemDetails::from(error).in_field(field))?;
         let opened = OpenImages { images, stack, packs: self.packs.borrow().clone() };
         let grid = opened.grid();
         let limits = self.service.limits();

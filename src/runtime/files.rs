@@ -8,7 +8,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type};
 
-use super::{Problem, Result, StackGeometry};
+use super::{ProblemDetails, Result, StackGeometry};
 use crate::formats::{ImageStack, Source, StackOptions};
 use crate::store::{Local, Spool};
 
@@ -100,9 +100,11 @@ impl Packs {
         };
         let whole = match content {
             Local::Memory(bytes) => Source::bytes(name, bytes.clone()),
-            Local::File(path) => Source::file(name, path.clone()).map_err(Problem::internal)?,
+            Local::File(path) => {
+                Source::file(name, path.clone()).map_err(ProblemDetails::internal)?
+            }
             Local::Temporary(path) => {
-                Source::file(name, path.to_path_buf()).map_err(Problem::internal)?
+                Source::file(name, path.to_path_buf()).map_err(ProblemDetails::internal)?
             }
         };
         Ok(whole.part(name, file.offset, file.size))

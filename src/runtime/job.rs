@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{Description, Kind, Output, Problem, Record, Result};
+use super::{Description, Kind, Output, ProblemDetails, Record, Result};
 use crate::store::Status;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -16,7 +16,7 @@ pub struct Job {
     pub id: String,
     pub kind: Kind,
     pub status: Status,
-    pub progress: Progress,
+    pub progress: JobProgress,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -43,7 +43,7 @@ pub struct Job {
     /// Whether sampling reached its tolerance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub converged: Option<bool>,
-    pub error: Option<Problem>,
+    pub error: Option<ProblemDetails>,
     pub metadata: BTreeMap<String, String>,
     /// The path of the job itself (`self`) and of each result, by name. `{n}` stands for a number.
     pub links: BTreeMap<String, String>,
@@ -51,7 +51,8 @@ pub struct Job {
 
 /// Slices for a stack; for other jobs, steps of their own.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
-pub struct Progress {
+#[schema(as = Progress)]
+pub struct JobProgress {
     pub done: u64,
     pub total: u64,
 }
@@ -75,7 +76,7 @@ impl Job {
             id: row.id,
             kind,
             status: row.status,
-            progress: Progress { done: row.done, total: row.total },
+            progress: JobProgress { done: row.done, total: row.total },
             created_at: time(row.created_at),
             started_at: row.started_at.map(time),
             finished_at: row.finished_at.map(time),

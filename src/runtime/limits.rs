@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use super::{Code, Problem, Result};
+use super::{Code, ProblemDetails, Result};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -44,7 +44,7 @@ impl Limits {
         self.memory.as_u64() - self.memory_for_requests()
     }
 
-    pub(super) fn queue_full(&self) -> Problem {
+    pub(super) fn queue_full(&self) -> ProblemDetails {
         Code::QueueFull.because(format!(
             "The queue is full, at {} jobs. Try again after the time in Retry-After.",
             self.max_queue

@@ -8,7 +8,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::{Kind, Problem, Result};
+use super::{Kind, ProblemDetails, Result};
 use crate::store::{Status, Store};
 
 type MetricLabels = Vec<(&'static str, String)>;
@@ -62,7 +62,7 @@ impl Metrics {
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
-            .map_err(Problem::internal)?;
+            .map_err(ProblemDetails::internal)?;
         Ok(text)
     }
 }

@@ -37,7 +37,7 @@ pub use kind::Kind;
 pub use limits::{Limits, parse_duration};
 pub use output::{Output, Wanted};
 pub use pool::{Pool, Workers};
-pub use problem::{Code, Problem, Result};
+pub use problem::{Code, ProblemDetails, Result};
 pub(crate) use results::LABELS;
 pub use results::Results;
 pub use run::Run;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::formats::{self, ErrorKind};
 use crate::{Canceled, store};
 
-pub type Result<T> = std::result::Result<T, Problem>;
+pub type Result<T> = std::result::Result<T, ProblemDetails>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
@@ -67,18 +67,19 @@ impl Code {
         }
     }
 
-    pub fn because(self, detail: impl Into<String>) -> Problem {
+    pub fn because(self, detail: impl Into<String>) -> ProblemDetails {
         let (name, status) = self.name_and_status();
         let title = name[..1].to_uppercase() + &name[1..].replace('_', " ");
         let (code, detail) = (name.into(), detail.into().into());
-        Problem { title: title.into(), status, code, detail, field: None, file: None }
+        ProblemDetails { title: title.into(), status, code, detail, field: None, file: None }
     }
 }
 
 /// What went wrong, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
-pub struct Problem {
+#[schema(as = Problem)]
+pub struct ProblemDetails {
     pub title: Box<str>,
     /// The HTTP status that goes with the code.
     pub status: u16,
@@ -93,7 +94,7 @@ pub struct Problem {
     pub file: Option<Box<str>>,
 }
 
-impl Problem {
+impl ProblemDetails {
     pub fn invalid(field: &str, detail: impl Into<String>) -> Self {
         Code::InvalidValue.because(detail).in_field(field)
     }
@@ -115,13 +116,13 @@ impl Problem {
     }
 }
 
-impl From<Canceled> for Problem {
+impl From<Canceled> for ProblemDetails {
     fn from(_: Canceled) -> Self {
         Code::Canceled.because("The job was canceled.")
     }
 }
 
-impl From<formats::Error> for Problem {
+impl From<formats::Error> for ProblemDetails {
     fn from(error: formats::Error) -> Self {
         if error.kind == ErrorKind::Io {
             return Self::internal(error);
@@ -131,7 +132,7 @@ impl From<formats::Error> for Problem {
     }
 }
 
-impl From<store::Error> for Problem {
+impl From<store::Error> for ProblemDetails {
     fn from(error: store::Error) -> Self {
         if error.is_missing() {
             return Self::internal(error);
@@ -144,7 +145,7 @@ impl From<store::Error> for Problem {
     }
 }
 
-impl From<std::io::Error> for Problem {
+impl From<std::io::Error> for ProblemDetails {
     fn from(error: std::io::Error) -> Self {
         if error.kind() == std::io::ErrorKind::BrokenPipe {
             return Code::Canceled.because("The client stopped reading.");
@@ -153,13 +154,13 @@ impl From<std::io::Error> for Problem {
     }
 }
 
-impl From<serde_json::Error> for Problem {
+impl From<serde_json::Error> for ProblemDetails {
     fn from(error: serde_json::Error) -> Self {
         Self::internal(error)
     }
 }
 
-impl From<tokio::task::JoinError> for Problem {
+impl From<tokio::task::JoinError> for ProblemDetails {
     fn from(error: tokio::task::JoinError) -> Self {
         Self::internal(error)
     }

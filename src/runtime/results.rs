@@ -7,10 +7,11 @@ use serde::de::DeserializeOwned;
 
 use super::files::{PACKS, Packs};
 use super::{
-    Code, Description, Images, InputFile, Job, OpenImages, Output, Problem, Record, Result, Service,
+    Code, Description, Images, InputFile, Job, OpenImages, Output, ProblemDetails, Record, Result,
+    Service,
 };
 use crate::formats::{self, ImageStack, Source};
-use crate::partition::Runs;
+use crate::labels::Runs;
 use crate::store::{Local, Status};
 use crate::{Image, LabelMap};
 
@@ -72,7 +73,7 @@ impl Results {
 
     pub fn runs(&self, slice: usize) -> Result<Runs> {
         self.check_slice(slice)?;
-        formats::unpack_runs(&self.bytes(LABELS, slice)?).map_err(Problem::internal)
+        formats::unpack_runs(&self.bytes(LABELS, slice)?).map_err(ProblemDetails::internal)
     }
 
     /// The numbers under which artifacts of this name are stored, in order.
@@ -149,7 +150,7 @@ impl Results {
         self.service.block_on(found)?.ok_or_else(|| self.absence())
     }
 
-    fn absence(&self) -> Problem {
+    fn absence(&self) -> ProblemDetails {
         match self.record.row.status {
             Status::Queued | Status::Running => Code::NotReady.because(
                 "This result is not ready. Wait for the job with the header `Prefer: wait=30`.",

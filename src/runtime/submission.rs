@@ -7,7 +7,7 @@ use tracing::Instrument;
 use utoipa::ToSchema;
 
 use super::files::{PACKS, Packs};
-use super::{Code, Draft, Intake, Owner, Problem, Result, Service, Upload};
+use super::{Code, Draft, Intake, Owner, ProblemDetails, Result, Service, Upload};
 use crate::store::{Idempotency, NewJob, Submitted};
 
 const METADATA_ENTRIES: usize = 32;
@@ -38,7 +38,7 @@ impl Tracking {
                 {METADATA_NAME_BYTES} bytes and no colon, a value up to {METADATA_VALUE_BYTES} \
                 bytes, and neither a NUL."
             );
-            return Err(Problem::invalid("metadata", detail));
+            return Err(ProblemDetails::invalid("metadata", detail));
         }
         self.webhook.as_deref().map_or(Ok(()), |url| service.webhooks().check(url).map(drop))
     }

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{Problem, Result};
+use super::{ProblemDetails, Result};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Webhooks")]
@@ -50,7 +50,7 @@ impl Webhooks {
 
     /// The URL as it will be requested, if it may be.
     pub(super) fn check(&self, url: &str) -> Result<Url> {
-        let refuse = |detail: String| Problem::invalid("webhook", detail);
+        let refuse = |detail: String| ProblemDetails::invalid("webhook", detail);
         let parsed = (Url::parse(url).ok().filter(|_| !url.contains(char::is_control)))
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| refuse(format!("{url:?} is not an http or https URL.")))?;

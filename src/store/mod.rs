@@ -19,18 +19,16 @@ mod upkeep;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-
 pub use artifacts::{Artifact, Inheritance};
+use blobs::Blobs;
 pub use blobs::Local;
+use database::Database;
 pub use error::{Error, Result};
 pub use job::{Filter, JobRow, Status};
 pub use queue::{Checkpoint, Lease, Room};
 pub use signals::Watch;
 pub use spool::Spool;
 pub use submit::{Idempotency, NewJob, Submitted};
-
-use blobs::Blobs;
-use database::Database;
 
 /// Where jobs are kept.
 #[derive(Clone, Debug, clap::Args)]

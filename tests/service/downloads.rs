@@ -1,13 +1,14 @@
-use ringcut::{LabelMap, formats};
+use ringcut::{Label, LabelMap, formats};
 
 use crate::support::{Form, Grains, Server, id};
 
 #[test]
 fn short_and_long_results_have_tags_and_ranges() {
     let server = Server::start();
-    let labels =
-        LabelMap::from_shape_fn((1100, 1000), |(y, x)| (100_000 + y / 90 * 20 + x / 70) as u32);
-    let image = formats::grey_png(labels.mapv(|label| label as u8).view()).unwrap();
+    let labels = LabelMap::from_shape_fn((1100, 1000), |(y, x)| {
+        Label((100_000 + y / 90 * 20 + x / 70) as u32)
+    });
+    let image = formats::grey_png(labels.mapv(|label| label.0 as u8).view()).unwrap();
     let form = Form::new().file("template", "t.npy", formats::labels_npy(&labels).unwrap());
     let form =
         form.file("images", "0.png", image).text("template_slice", 0).text("topology", "strict");

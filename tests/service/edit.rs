@@ -1,4 +1,4 @@
-use ringcut::{LabelMap, formats};
+use ringcut::{Label, LabelMap, formats};
 use serde_json::{Value, json};
 
 use crate::segment::labels;
@@ -9,7 +9,7 @@ fn fields(server: &Server, label_at: fn(usize) -> u32) -> Value {
     let image = ndarray::Array2::from_shape_fn((60, 120), |(y, x)| {
         (if [39, 40, 79, 80].contains(&x) { 40 } else { 200 }) + ((7 * x + 13 * y) % 5) as u8
     });
-    let template = LabelMap::from_shape_fn((60, 120), |(_, x)| label_at(x));
+    let template = LabelMap::from_shape_fn((60, 120), |(_, x)| Label(label_at(x)));
     let form = Form::new().file("images", "0.png", formats::grey_png(image.view()).unwrap()).file(
         "template",
         "labels.png",
@@ -36,7 +36,7 @@ fn each_edit_does_what_it_says_and_leaves_the_job_intact() {
         let edited = edit(&server, &job, &json!([correction]));
         assert_eq!(edited["parent"], job["id"]);
         let labels = labels(&server, &edited, 0);
-        [10, 36, 60, 77, 83, 100].map(|x| labels[[30, x]])
+        [10, 36, 60, 77, 83, 100].map(|x| labels[[30, x]].0)
     };
     assert_eq!(row(json!({"kind": "merge", "points": [[60, 30], [10, 30]]})), [2; 6]);
     assert_eq!(row(json!({"kind": "remove", "x": 60, "y": 30})), [1; 6]);

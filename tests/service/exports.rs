@@ -26,7 +26,7 @@ fn every_export_is_linked_and_the_same_for_the_same_job() {
 #[test]
 fn ids_too_large_for_png_are_sent_to_a_format_that_fits() {
     let (server, grains) = (Server::start(), Grains::new(1));
-    let large = &grains.truths[0] + 4_000_000_000;
+    let large = grains.truths[0].mapv(|label| ringcut::Label(label.0 + 4_000_000_000));
     let form = Form::new().file("template", "t.npy", ringcut::formats::labels_npy(&large).unwrap());
     let job = server.run("propagate", &grains.with_images(form.text("template_slice", 0), 0..1));
     let problem = server.result(&job, "slices/0/labels.png").json();

@@ -36,7 +36,7 @@ fn one_call_labels_a_stack() {
 #[test]
 fn large_ids_come_back_or_are_refused() {
     let (server, grains) = (Server::start(), Grains::new(2));
-    let template = grains.truths[0].mapv(|label| 4_000_000_000 + label);
+    let template = grains.truths[0].mapv(|label| ringcut::Label(4_000_000_000 + label.0));
     let form = Form::new().file("template", "ids.npy", formats::labels_npy(&template).unwrap());
     let job = server.run("propagate", &grains.with_images(form.text("template_slice", 0), 0..2));
     assert_eq!(read_labels(server.result(&job, "slices/0/labels.tif").ok()), template);

@@ -20,7 +20,7 @@ fn middles(labels: &LabelMap) -> Vec<(u32, [usize; 2])> {
             }
         }
     }
-    middles.into_iter().collect()
+    middles.into_iter().map(|(label, at)| (label.0, at)).collect()
 }
 
 pub fn labels(server: &Server, job: &Value, slice: usize) -> LabelMap {
@@ -43,7 +43,7 @@ fn clicks_keep_their_labels_and_the_result_keeps_the_start_s_graph() {
         let form = image(&grains, 0).text("points", points(truth)).text("start", start);
         let job = server.run("segment", &form);
         let found = labels(&server, &job, 0);
-        assert!(middles(truth).iter().all(|&(label, [x, y])| found[[y, x]] == label));
+        assert!(middles(truth).iter().all(|&(label, [x, y])| found[[y, x]].0 == label));
         let right = found.iter().zip(truth).filter(|(found, truth)| found == truth).count();
         assert!(right as f64 > least_right * truth.len() as f64, "{start}: {right}");
 
@@ -129,7 +129,7 @@ fn runs_unpack_to_the_labels() {
     let numbers = |name| serde_json::from_value::<Vec<u32>>(runs[name].clone()).unwrap();
     let pixels = (numbers("labels").into_iter().zip(numbers("lengths")))
         .flat_map(|(label, length)| std::iter::repeat_n(label, length as usize));
-    assert!(pixels.eq(grains.truths[0].iter().copied()));
+    assert!(pixels.eq(grains.truths[0].iter().map(|label| label.0)));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn confidence_is_low_where_labels_are_wrong_and_changes_no_label() {
         let rounding = map(&server, &job, 4, "confidence.png") - &confidence;
         assert!(rounding.iter().all(|error| error.abs() < 1e-4));
 
-        let outline = ringcut::evidence::outline(&ringcut::partition::Runs::new(labels.view()));
+        let outline = ringcut::evidence::outline(&ringcut::labels::Runs::new(labels.view()));
         let outline = outline.mapv(|mark| f32::from(mark > 0));
         let boundary = map(&server, &job, 4, "boundary.tif");
         assert!((&boundary * &outline).sum() > 0.5 * outline.sum());
@@ -59,7 +59,7 @@ fn intervals_hold_nine_true_areas_in_ten_and_are_not_too_wide() {
             // A segment that is born in the stack has another label in the truth.
             let (label, mut overlaps) =
                 (segment["label"].as_u64().unwrap() as u32, BTreeMap::new());
-            for (_, grain) in labels.iter().zip(truth).filter(|(found, _)| **found == label) {
+            for (_, grain) in labels.iter().zip(truth).filter(|(found, _)| found.0 == label) {
                 *overlaps.entry(grain).or_insert(0) += 1;
             }
             let area: u64 = overlaps.values().sum();

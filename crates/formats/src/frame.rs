@@ -1,8 +1,9 @@
 //! The size of a stack's images, and the part of them that is used.
 
+use ringcut_engine::grid::{Point, Rect, Size};
+
 use crate::read::SampleBuffer;
 use crate::{Crop, ErrorKind, Result};
-use ringcut_engine::grid::{Point, Rect, Size};
 
 /// What a template must fit: either the whole image or its cropped part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

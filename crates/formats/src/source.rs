@@ -2,9 +2,10 @@
 //!
 //! A caller asks for the part of a slice that it needs, so a chunked format can read only that.
 
-use crate::{ErrorKind, Result};
 use ringcut_engine::Image;
 use ringcut_engine::grid::{Rect, Size};
+
+use crate::{ErrorKind, Result};
 
 /// Slices of one size and one number of channels, which any thread may read.
 pub trait SliceSource: Sync {

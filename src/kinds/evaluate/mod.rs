@@ -3,15 +3,14 @@
 mod prepare;
 mod scoring;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
 pub use prepare::prepare;
 pub use scoring::{Evaluation, SliceScores};
 pub(super) use scoring::{outputs, run};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::formats::{self, Crop, Order, TemplateKind};
-use crate::runtime::{Images, InputFile, Problem};
+use crate::runtime::{Images, InputFile, ProblemDetails};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct EvaluateForm {
@@ -81,10 +80,10 @@ struct EvaluatePlan {
 const TRUTH: &str = "truth";
 
 /// The readers' advice is about templates, so it names their field.
-fn advise(field: &str, error: formats::Error) -> Problem {
+fn advise(field: &str, error: formats::Error) -> ProblemDetails {
     let (theirs, ours) = ("template_kind", format!("{field}_kind"));
     let message = error.message.replace(theirs, &ours);
     let own = if error.field == Some(theirs) { &ours } else { field };
     let settling = error.field.filter(|&named| named != theirs);
-    Problem::from(formats::Error { message, field: settling, ..error }).in_field(own)
+    ProblemDetails::from(formats::Error { message, field: settling, ..error }).in_field(own)
 }

@@ -6,7 +6,7 @@ use super::{EvaluateForm, EvaluateOptions, EvaluatePlan, MAX_TOLERANCE, TRUTH, a
 use crate::formats::{self, Format, Frame, StackOptions};
 use crate::kinds::propagate;
 use crate::runtime::{
-    Code, Draft, InputFile, Intake, Kind, LABELS, OpenImages, Problem, Result, Results,
+    Code, Draft, InputFile, Intake, Kind, LABELS, OpenImages, ProblemDetails, Result, Results,
     StackGeometry,
 };
 
@@ -24,7 +24,7 @@ enum Truth {
 pub fn prepare(form: EvaluateForm, intake: &Intake) -> Result<Draft> {
     let EvaluateForm { truth, labels, job, mut options } = form;
     if !(0.0..=MAX_TOLERANCE).contains(&options.tolerance) {
-        return Err(Problem::invalid(
+        return Err(ProblemDetails::invalid(
             "tolerance",
             format!("`tolerance` is from 0 to {MAX_TOLERANCE} pixels."),
         ));
@@ -92,7 +92,10 @@ impl Scored {
             (true, Some(id)) => {
                 let job = intake.job(&id).map_err(|problem| problem.in_field("job"))?;
                 if !job.description().kind.has_labels() {
-                    return Err(Problem::invalid("job", format!("Job {id} has no label maps.")));
+                    return Err(ProblemDetails::invalid(
+                        "job",
+                        format!("Job {id} has no label maps."),
+                    ));
                 }
                 job.require_success().map_err(|problem| problem.in_field("job"))?;
                 intake.reserve(job.description().grid);
@@ -102,7 +105,9 @@ impl Scored {
                 let detail = "There is nothing to score. Send `labels`, or the id of a `job`.";
                 Err(Code::MissingField.because(detail).in_field("labels"))
             }
-            (false, Some(_)) => Err(Problem::invalid("job", "Send `labels` or `job`, not both.")),
+            (false, Some(_)) => {
+                Err(ProblemDetails::invalid("job", "Send `labels` or `job`, not both."))
+            }
         }
     }
 }
@@ -164,5 +169,5 @@ fn paired_slices(given: Vec<usize>, truths: usize, slices: usize) -> Result<Vec<
     } else {
         return Ok(given);
     };
-    Err(Problem::invalid("truth_slice", detail))
+    Err(ProblemDetails::invalid("truth_slice", detail))
 }

@@ -4,14 +4,13 @@ mod reports;
 pub(super) mod uncertainty;
 mod walk;
 
+pub(super) use reports::{EVENTS, REPORTS, TRACKS, outputs};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
-
-pub use super::shared::templates::TemplateFields;
-pub(super) use reports::{EVENTS, REPORTS, outputs};
 pub(super) use walk::run;
 
+pub use super::shared::templates::TemplateFields;
 use super::shared::templates::{self, Given, TEMPLATES, Templates};
 use crate::formats::{self, Source, StackOptions, TemplateKind};
 use crate::propagate::{Boundary, Settings, SliceReport, Topology};

@@ -7,6 +7,7 @@ use crate::runtime::{Description, Kind, Output, Result, Results};
 
 pub const REPORTS: &str = "reports";
 pub const EVENTS: &str = "events";
+pub const TRACKS: &str = "tracks";
 
 pub fn outputs() -> Vec<Output> {
     let propagates = |job: &Description| job.kind == Kind::Propagate;
@@ -40,6 +41,9 @@ fn write_list(
     let mut separator = "";
     out.write_all(b"[")?;
     results.each(name, |_, stored| {
+        if items(&stored).is_empty() {
+            return Ok(());
+        }
         out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
         Ok(out.write_all(items(&stored))?)
     })?;

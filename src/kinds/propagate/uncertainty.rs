@@ -1,16 +1,12 @@
 //! What `uncertainty=true` adds to a propagate job.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use ndarray::Array2;
 
+use crate::confidence::{Assessor, SegmentUncertainty};
 use crate::formats::{self, ImageStack, Source, StackOptions};
 use crate::kinds::shared::maps;
-use crate::partition::Runs;
 use crate::propagate::Finished;
-use crate::runtime::{Draft, Output, Problem, Result, Results, Run};
-use crate::sample::partitions::{self, History, Lineages, SegmentUncertainty};
+use crate::runtime::{Draft, Output, ProblemDetails, Result, Results, Run};
 use crate::store::Artifact;
 
 /// One less the confidence.
@@ -19,7 +15,7 @@ const BOUNDARY: &str = "boundary";
 const SEGMENTS: &str = "segments";
 const LINEAGES: &str = "lineages";
 
-/// The names of what [`Assessor::of_slice`] makes. A revision shares them for the slices that it reuses.
+/// The names of what [`artifacts`] makes. A revision shares them for the slices that it reuses.
 pub const ARTIFACTS: &[&str] = &[DOUBT, BOUNDARY, SEGMENTS, LINEAGES];
 
 const BYTES_A_PIXEL: u64 = 64;
@@ -32,46 +28,21 @@ pub(super) fn add_to(draft: &mut Draft) {
     draft.memory += BYTES_A_PIXEL * draft.description.grid.pixels();
 }
 
-/// Assesses slices as they are finished, and hands each label's past from one to the next.
-#[derive(Default)]
-pub(super) struct Assessor {
-    /// Of this attempt's slices that none has been propagated from yet.
-    latest: Mutex<BTreeMap<usize, Lineages>>,
-}
-
-impl Assessor {
-    /// Saved together with the slice's labels. `is_stored` knows the slices of earlier attempts.
-    pub fn of_slice(
-        &self,
-        run: &Run,
-        finished: &Finished,
-        is_stored: impl Fn(usize) -> bool,
-    ) -> Result<Vec<Artifact>> {
-        let Finished { labels, report, strength, origin, .. } = finished;
-        let lineages = match origin.as_ref().and_then(|origin| origin.slice) {
-            Some(slice) if is_stored(slice) => run.json(LINEAGES, slice)?,
-            Some(slice) => self.latest().remove(&slice).unwrap_or_default(),
-            None => Lineages::default(),
-        };
-        let predicted = origin.as_ref().map(|origin| origin.motion.carry(&origin.labels));
-        let history =
-            predicted.as_ref().map(|predicted| History { predicted, lineages: &lineages });
-        let labels = Runs::new(labels.view());
-        let found = partitions::assess(&labels, strength, history, &run.cancel)?;
-        if !report.template {
-            self.latest().insert(report.slice, found.lineages.clone());
-        }
-        Ok(vec![
-            Artifact::new(DOUBT, report.slice, pack(&(1.0 - found.confidence))?),
-            Artifact::new(BOUNDARY, report.slice, pack(&found.boundary)?),
-            Artifact::new(SEGMENTS, report.slice, serde_json::to_vec(&found.segments)?),
-            Artifact::new(LINEAGES, report.slice, serde_json::to_vec(&found.lineages)?),
-        ])
-    }
-
-    fn latest(&self) -> MutexGuard<'_, BTreeMap<usize, Lineages>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// Saved together with the slice's labels. `is_stored` knows the slices of earlier attempts.
+pub(super) fn artifacts(
+    assessor: &Assessor,
+    run: &Run,
+    finished: &Finished,
+    is_stored: impl Fn(usize) -> bool,
+) -> Result<Vec<Artifact>> {
+    let stored = |slice| is_stored(slice).then(|| run.json(LINEAGES, slice)).transpose();
+    let (found, slice) = (assessor.assess(finished, stored, &run.cancel)?, finished.report.slice);
+    Ok(vec![
+        Artifact::new(DOUBT, slice, pack(&(1.0 - found.confidence))?),
+        Artifact::new(BOUNDARY, slice, pack(&found.boundary)?),
+        Artifact::new(SEGMENTS, slice, serde_json::to_vec(&found.segments)?),
+        Artifact::new(LINEAGES, slice, serde_json::to_vec(&found.lineages)?),
+    ])
 }
 
 /// Keeps each square root in a byte, so that the small chances, which are most, stay apart.
@@ -83,7 +54,7 @@ fn unpack(results: &Results, name: &str, slice: usize) -> Result<Array2<f32>> {
     let file = Source::bytes(name, results.bytes(name, slice)?);
     let roots =
         ImageStack::single(file, &StackOptions::default()).and_then(|one| one.probability(0));
-    Ok(roots.map_err(Problem::internal)?.mapv_into(|root| root * root))
+    Ok(roots.map_err(ProblemDetails::internal)?.mapv_into(|root| root * root))
 }
 
 pub fn outputs() -> Vec<Output> {

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::Serialize;
 use serde_json::json;
 
-use super::uncertainty::Assessor;
-use super::{EVENTS, PropagateOptions, PropagatePlan, REPORTS};
+use super::{EVENTS, PropagateOptions, PropagatePlan, REPORTS, TRACKS, uncertainty};
 use crate::Image;
+use crate::confidence::Assessor;
+use crate::formats::SliceSource;
 use crate::kinds::shared::templates;
 use crate::propagate::{self, Boundary, Finished, SliceReport, Stack, Stored};
-use crate::runtime::{OpenImages, Outcome, Problem, Result, Run};
+use crate::runtime::{OpenImages, Outcome, ProblemDetails, Result, Run};
 use crate::store::Artifact;
 
 /// The `result` of the job.
@@ -39,14 +40,18 @@ struct Walk<'a> {
 pub fn run(run: &Run) -> Result<Outcome> {
     let plan: PropagatePlan = run.plan()?;
     let templates = templates::unpack(&templates::load(run, plan.templates)?)?;
+    // A slice that release 0.1 left has no tracks, and is labeled again.
+    let stored = BTreeSet::from_iter(run.parts(TRACKS)?);
     let mut reports = Vec::new();
-    run.each(REPORTS, |_, report| {
-        reports.push(brief(serde_json::from_slice(&report)?));
+    run.each(REPORTS, |slice, report| {
+        if stored.contains(&slice) {
+            reports.push(brief(serde_json::from_slice(&report)?));
+        }
         Ok(())
     })?;
     let images = run.images()?;
     run.progress(reports.len() as u64, images.slices() as u64);
-    let stored = reports.iter().map(|report| report.slice).collect();
+
     let assessor = plan.options.uncertainty.then(Assessor::default);
     let walk =
         Walk { run, images, options: plan.options, stored, reports: reports.into(), assessor };
@@ -83,7 +88,7 @@ fn brief(report: SliceReport) -> SliceReport {
 }
 
 impl Stack for Walk<'_> {
-    type Error = Problem;
+    type Error = ProblemDetails;
 
     fn slices(&self) -> usize {
         self.images.slices()
@@ -92,20 +97,22 @@ impl Stack for Walk<'_> {
     fn image(&self, slice: usize) -> Result<Image> {
         let image = match self.options.boundary {
             Boundary::Probability => self.images.probability(slice).map(Image::grey),
-            _ => self.images.image(slice),
+            _ => self.images.read_whole(slice),
         };
-        image.map_err(|error| Problem::from(error).in_field("images"))
+        image.map_err(|error| ProblemDetails::from(error).in_field("images"))
     }
 
     fn finish(&self, finished: Finished) -> Result<()> {
         let slice = finished.report.slice;
-        let mut artifacts =
-            vec![Artifact::new(REPORTS, slice, serde_json::to_vec(&finished.report)?)];
-        if !finished.events.is_empty() {
-            artifacts.push(Artifact::new(EVENTS, slice, serde_json::to_vec(&finished.events)?));
-        }
+        let mut artifacts = vec![
+            Artifact::new(REPORTS, slice, serde_json::to_vec(&finished.report)?),
+            Artifact::new(EVENTS, slice, serde_json::to_vec(&finished.events)?),
+            Artifact::new(TRACKS, slice, serde_json::to_vec(&finished.tracks)?),
+        ];
         if let Some(assessor) = &self.assessor {
-            artifacts.extend(assessor.of_slice(self.run, &finished, |n| self.is_stored(n))?);
+            artifacts.extend(uncertainty::artifacts(assessor, self.run, &finished, |n| {
+                self.is_stored(n)
+            })?);
         }
         self.run.save_slice(slice, &finished.labels, artifacts);
         let mut reports = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
@@ -122,6 +129,6 @@ impl Stack for Walk<'_> {
         if !self.is_stored(slice) {
             return Ok(None);
         }
-        Ok(Some(Stored { labels: self.run.labels(slice)?, report: self.run.json(REPORTS, slice)? }))
+        Ok(Some(Stored { labels: self.run.labels(slice)?, tracks: self.run.json(TRACKS, slice)? }))
     }
 }

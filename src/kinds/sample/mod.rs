@@ -3,15 +3,14 @@
 mod outputs;
 mod run;
 
+pub(super) use outputs::outputs;
+pub(super) use run::run;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-pub(super) use outputs::outputs;
-pub(super) use run::run;
-
 use crate::formats::{self, Source, StackOptions};
-use crate::runtime::{Code, Draft, InputFile, Intake, Kind, OpenImages, Problem, Result};
+use crate::runtime::{Code, Draft, InputFile, Intake, Kind, OpenImages, ProblemDetails, Result};
 use crate::sample::{self, Constraint, Evidence, Neighbors, Settings};
 
 const MOST_PIXELS: u64 = 25_000_000;
@@ -82,7 +81,7 @@ impl SampleOptions {
             if !range.contains(&value) {
                 let (least, most) = range.into_inner();
                 let detail = format!("`{field}` must be from {least} up to {most}, not {value}.");
-                return Err(Problem::invalid(field, detail));
+                return Err(ProblemDetails::invalid(field, detail));
             }
         }
         let neighbors = match neighbors {
@@ -90,7 +89,7 @@ impl SampleOptions {
             8 => Neighbors::Eight,
             other => {
                 let detail = format!("`neighbors` must be 4 or 8, not {other}.");
-                return Err(Problem::invalid("neighbors", detail));
+                return Err(ProblemDetails::invalid("neighbors", detail));
             }
         };
         Ok(Settings { topology, smoothness, neighbors, tolerance, max_seconds, seed })
@@ -117,7 +116,7 @@ impl SamplePlan {
         image: &OpenImages,
         source: impl Fn(&InputFile) -> Result<Source>,
     ) -> Result<sample::Problem> {
-        let blame = |field: &'static str| move |error| Problem::from(error).in_field(field);
+        let blame = |field: &'static str| move |error| ProblemDetails::from(error).in_field(field);
         let evidence = if self.probability {
             image.probability(0).map(Evidence::Probability)
         } else {
@@ -149,7 +148,7 @@ pub fn prepare(form: SampleForm, intake: &Intake) -> Result<Draft> {
             return Err(Code::MissingField.because(detail).in_field("image"));
         }
         (Some(_), Some(_)) => {
-            return Err(Problem::invalid(
+            return Err(ProblemDetails::invalid(
                 "probability",
                 "Send `image` or `probability`, not both.",
             ));

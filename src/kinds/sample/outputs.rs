@@ -4,8 +4,8 @@ use ndarray::Array2;
 
 use crate::formats::{self, Export, LabelStack, Spacing};
 use crate::kinds::shared::maps::{self, load_bits, load_floats};
-use crate::partition::Runs;
-use crate::runtime::{Code, Kind, Output, Problem, Result, Results};
+use crate::labels::Runs;
+use crate::runtime::{Code, Kind, Output, ProblemDetails, Result, Results};
 use crate::sample::{Area, Convergence, Samples, Trace};
 
 pub const MARGINAL: &str = "marginal";
@@ -107,8 +107,8 @@ impl Drawn {
     fn of(results: &Results) -> Result<Self> {
         results.require_success()?;
         let count = results.record.outcome()?.sample_count;
-        let count =
-            count.ok_or_else(|| Problem::internal("a sample job has no count of samples"))?;
+        let count = count
+            .ok_or_else(|| ProblemDetails::internal("a sample job has no count of samples"))?;
         let samples = Samples { count, bits: load_bits(results, SAMPLES, 0)? };
         // The pages are alternatives, so no distance lies between them.
         let spacing = results.description().grid.spacing.map(|all| Spacing { z: None, ..all });
@@ -122,7 +122,13 @@ impl LabelStack for Drawn {
     }
 
     fn labels(&self, number: usize) -> formats::Result<Runs> {
-        Ok(Runs::from(&self.samples.get(number).unwrap_or_default().mapv(u32::from)))
+        Ok(Runs::from(
+            &self
+                .samples
+                .get(number)
+                .unwrap_or_default()
+                .mapv(|inside| crate::Label(inside.into())),
+        ))
     }
 
     fn spacing(&self) -> Option<Spacing> {

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 
 use crate::formats::{self, ErrorKind, Export, LabelStack, Spacing};
-use crate::partition::Runs;
-use crate::runtime::{OpenImages, Output, Problem, Results, Wanted};
+use crate::labels::Runs;
+use crate::runtime::{OpenImages, Output, ProblemDetails, Results, Wanted};
 
 const PROVENANCE: &str = "settings.json";
 /// The other outputs that `results.zip` holds, for the jobs that have them.
@@ -18,7 +18,7 @@ pub fn outputs() -> Vec<Output> {
         let (path, media_type) = (export.file_name(), export.media_type());
         Output::streamed(path, media_type, export.summary(), move |results, _, out| {
             results.require_success()?;
-            Ok(export.write(&Stored { results, images: OnceLock::new() }, out)?)
+            Ok(export.write(&StoredLabels { results, images: OnceLock::new() }, out)?)
         })
     });
     let outlines = Output::new(
@@ -30,19 +30,19 @@ pub fn outputs() -> Vec<Output> {
     whole.into_iter().chain([outlines]).collect()
 }
 
-struct Stored<'a> {
+struct StoredLabels<'a> {
     results: &'a Results,
     /// Opened only for the exports that name them.
     images: OnceLock<formats::Result<Arc<OpenImages>>>,
 }
 
-impl Stored<'_> {
+impl StoredLabels<'_> {
     fn attached(&self) -> impl Iterator<Item = &'static Output> {
         self.results.outputs().filter(|output| ATTACHED.contains(&output.path))
     }
 }
 
-impl LabelStack for Stored<'_> {
+impl LabelStack for StoredLabels<'_> {
     fn slices(&self) -> usize {
         self.results.description().grid.slices
     }
@@ -76,6 +76,6 @@ impl LabelStack for Stored<'_> {
 }
 
 /// A job that succeeded has all its results, so a failure to read one is the store's.
-fn lost(problem: Problem) -> formats::Error {
+fn lost(problem: ProblemDetails) -> formats::Error {
     ErrorKind::Io.because(problem.detail)
 }

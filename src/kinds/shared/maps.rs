@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use crate::formats;
-use crate::runtime::{Output, Problem, Result, Results};
+use crate::runtime::{Output, ProblemDetails, Result, Results};
 
 /// Such a map is mostly long runs of 0 and 1, so it packs as labels do, without loss.
 pub fn pack_floats(map: &Array2<f32>) -> Vec<u8> {
@@ -11,7 +11,9 @@ pub fn pack_floats(map: &Array2<f32>) -> Vec<u8> {
 }
 
 pub fn load_bits(results: &Results, name: &str, part: usize) -> Result<Array2<u32>> {
-    formats::unpack_labels(&results.bytes(name, part)?).map_err(Problem::internal)
+    let runs =
+        formats::unpack_runs(&results.bytes(name, part)?).map_err(ProblemDetails::internal)?;
+    Ok(runs.map(u32::from).to_array())
 }
 
 pub fn load_floats(results: &Results, name: &str, part: usize) -> Result<Array2<f32>> {

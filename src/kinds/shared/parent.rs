@@ -1,7 +1,9 @@
 //! An earlier job whose images a new one starts from.
 
 use crate::formats;
-use crate::runtime::{Code, Draft, Intake, Problem, Result, Results, SourceSlice, StackGeometry};
+use crate::runtime::{
+    Code, Draft, Intake, ProblemDetails, Result, Results, SourceSlice, StackGeometry,
+};
 
 /// One slice of an earlier job, which a job of one slice is made from.
 pub struct ParentSlice {
@@ -17,7 +19,7 @@ impl ParentSlice {
             None if last > 0 => Err(Code::MissingField
                 .because(format!("Say which slice, from 0 to {last}, with `slice`."))
                 .in_field("slice")),
-            Some(slice) if slice > last => Err(Problem::invalid(
+            Some(slice) if slice > last => Err(ProblemDetails::invalid(
                 "slice",
                 format!("`slice` is {slice}, but the job's slices are 0 to {last}."),
             )),

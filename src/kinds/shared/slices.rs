@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::formats;
-use crate::partition::Runs;
+use crate::labels::Runs;
 use crate::runtime::Output;
 
 /// A label map as runs of equal labels, row by row. No run goes past the end of its row.
@@ -20,7 +20,7 @@ impl LabelRuns {
     fn of(map: &Runs) -> Self {
         let (mut labels, mut lengths) = (Vec::new(), Vec::new());
         map.for_each(|label, span| {
-            labels.push(label);
+            labels.push(label.0);
             lengths.push(span.x.len());
         });
         let (height, width) = map.dim();

@@ -10,7 +10,9 @@ use utoipa::ToSchema;
 use crate::LabelMap;
 use crate::formats::{self, TemplateKind};
 use crate::propagate::Template;
-use crate::runtime::{Code, InputFile, Intake, OpenImages, Problem, Result, Results, object};
+use crate::runtime::{
+    Code, InputFile, Intake, OpenImages, ProblemDetails, Result, Results, object,
+};
 
 /// Stored as part 0 for the unseen slice, and part n + 1 for slice n.
 pub const TEMPLATES: &str = "templates";
@@ -63,7 +65,7 @@ impl TemplateFields {
         for (file, &slice) in self.template.iter().zip(for_uploads) {
             let (labels, reading) =
                 formats::read_template(&intake.source(file)?, self.template_kind, images.frame())
-                    .map_err(|error| Problem::from(error).in_field("template"))?;
+                    .map_err(|error| ProblemDetails::from(error).in_field("template"))?;
             add(slice, labels, object(&reading)?.into(), reading.warnings);
         }
         for (from, &slice) in self.template_from.iter().zip(for_references) {
@@ -75,7 +77,7 @@ impl TemplateFields {
     }
 
     fn slices(&self, images: usize) -> Result<Vec<Option<usize>>> {
-        let refuse = |detail| Err(Problem::invalid("template_slice", detail));
+        let refuse = |detail| Err(ProblemDetails::invalid("template_slice", detail));
         let (templates, given) = (self.count(), &self.template_slice);
         if templates == 1 && given.is_empty() {
             return Ok(vec![None]);
@@ -146,7 +148,7 @@ pub fn unpack(templates: &Templates) -> Result<Vec<Template>> {
     let unpack = |(&slice, given): (_, &Given)| {
         Ok(Template {
             slice,
-            labels: formats::unpack_labels(&given.packed).map_err(Problem::internal)?,
+            labels: formats::unpack_labels(&given.packed).map_err(ProblemDetails::internal)?,
         })
     };
     templates.iter().map(unpack).collect()

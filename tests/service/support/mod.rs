@@ -4,11 +4,11 @@ mod client;
 mod grains;
 mod server;
 
+use std::time::{Duration, Instant};
+
 pub use client::{Form, Reply};
 pub use grains::{Grains, read_labels};
 pub use server::{Server, Storage, ringcut};
-
-use std::time::{Duration, Instant};
 
 /// Asks until there is an answer. The limit only ends a test that has already failed.
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {

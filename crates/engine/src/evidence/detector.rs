@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 use ndarray::{Array2, Zip};
-
 use serde::{Deserialize, Serialize};
 
-use super::bands::in_bands;
-use super::exposure::{Exposure, quantile};
-use super::features::{FEATURES, REACH, Scales, Surroundings};
+use super::features::{FEATURES, HALO, Scales, WideScales};
 use super::network::Network;
 use super::plane::{LANES, Lanes};
+use super::statistics::{ImageStatistics, quantile};
+use super::strips::in_strips;
 use crate::Image;
 
 /// A plain term's response counts as full where only this share of the pixels exceeds it.
@@ -58,13 +57,15 @@ impl Detector {
         self.network.is_some()
     }
 
-    pub fn strength(&self, image: &Image, exposure: &Exposure) -> Strength {
+    pub fn strength(&self, image: &Image, statistics: &ImageStatistics) -> Strength {
         if self.boundary == Boundary::Probability {
             return image.plane(0).mapv(|probability| (255.0 * probability).round() as u8);
         }
         let pixels = match &self.network {
-            Some(network) => filtered(image, exposure, self.mix, |band| classify(band, network)),
-            None => self.plain_strength(image, exposure),
+            Some(network) => {
+                filtered(image, statistics, self.mix, |strip| classify(strip, network))
+            }
+            None => self.plain_strength(image, statistics),
         };
         let mut strength = Array2::from_shape_vec(image.dim(), pixels).expect("one for each pixel");
         Zip::from(&mut strength).and(image.plane(0)).for_each(|strength, value| {
@@ -73,8 +74,9 @@ impl Detector {
         strength
     }
 
-    fn plain_strength(&self, image: &Image, exposure: &Exposure) -> Vec<u8> {
-        let responses = filtered(image, exposure, self.mix, |band| respond(band, self.boundary));
+    fn plain_strength(&self, image: &Image, statistics: &ImageStatistics) -> Vec<u8> {
+        let responses =
+            filtered(image, statistics, self.mix, |strip| respond(strip, self.boundary));
         let step = (responses.len() / 8000) | 1;
         let mut sample: Vec<f32> = responses.iter().step_by(step).copied().collect();
         let floor = quantile(&mut sample, 0.5).max(0.0);
@@ -85,16 +87,16 @@ impl Detector {
 }
 
 /// Some rows of an image, with enough around them to filter.
-pub(super) struct Band {
+pub(super) struct Strip {
     pub scales: Scales,
     /// The image's row that is row 0 of `scales`.
     pub top: usize,
-    /// The rows of `scales` that this band answers for.
+    /// The rows of `scales` that this strip answers for.
     pub rows: Range<usize>,
     pub width: usize,
 }
 
-impl Band {
+impl Strip {
     /// Collects one value for each pixel, in raster order.
     #[inline(always)]
     pub fn map<T: Copy>(&self, mut lanes: impl FnMut((usize, usize)) -> [T; LANES]) -> Vec<T> {
@@ -109,18 +111,18 @@ impl Band {
     }
 }
 
-/// Joins what `work` makes of each band, from the top down.
+/// Joins what `work` makes of each strip, from the top down.
 pub(super) fn filtered<T: Send>(
     image: &Image,
-    exposure: &Exposure,
+    statistics: &ImageStatistics,
     mix: [f32; 3],
-    work: impl Fn(&Band) -> Vec<T> + Sync,
+    work: impl Fn(&Strip) -> Vec<T> + Sync,
 ) -> Vec<T> {
     let (height, width) = image.dim();
-    in_bands(height, REACH, |read, rows| {
-        work(&Band {
+    in_strips(height, HALO, |read, rows| {
+        work(&Strip {
             top: read.start,
-            scales: Scales::new(image, read, exposure, mix),
+            scales: Scales::new(image, read, statistics, mix),
             rows,
             width,
         })
@@ -128,16 +130,16 @@ pub(super) fn filtered<T: Send>(
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn classify(band: &Band, network: &Network) -> Vec<u8> {
-    let wider = (network.inputs() == FEATURES).then(|| band.scales.surroundings());
+fn classify(strip: &Strip, network: &Network) -> Vec<u8> {
+    let wider = (network.inputs() == FEATURES).then(|| strip.scales.surroundings());
     let mut units = network.workspace();
-    band.map(|at| to_bytes(&probabilities(&band.scales, wider.as_ref(), at, network, &mut units)))
+    strip.map(|at| to_bytes(&probabilities(&strip.scales, wider.as_ref(), at, network, &mut units)))
 }
 
 #[multiversion(targets("x86_64+avx2"))]
 fn probabilities(
     scales: &Scales,
-    wider: Option<&Surroundings>,
+    wider: Option<&WideScales>,
     at: (usize, usize),
     network: &Network,
     units: &mut [Lanes],
@@ -148,11 +150,11 @@ fn probabilities(
 
 /// Equations 4 and 5 of the paper take the raw image. These filter it first, against noise and uneven light.
 #[multiversion(targets("x86_64+avx2"))]
-fn respond(band: &Band, boundary: Boundary) -> Vec<f32> {
-    band.map(|at| match boundary {
-        Boundary::Bright => band.scales.ridge(at, 1),
-        Boundary::Dark => band.scales.ridge(at, 1).map(|ridge| -ridge),
-        _ => band.scales.slope(at, 0),
+fn respond(strip: &Strip, boundary: Boundary) -> Vec<f32> {
+    strip.map(|at| match boundary {
+        Boundary::Bright => strip.scales.ridge(at, 1),
+        Boundary::Dark => strip.scales.ridge(at, 1).map(|ridge| -ridge),
+        _ => strip.scales.slope(at, 0),
     })
 }
 

@@ -3,14 +3,15 @@
 use multiversion::multiversion;
 use ndarray::Array2;
 
-use crate::partition::Runs;
+use crate::grid::Id;
+use crate::labels::Runs;
 
 /// How many steps [`widened`] reaches, and what each costs.
 const WIDENING: usize = 4;
 const FADE: u8 = 15;
 
 /// 255 on both sides of every boundary, and 0 elsewhere.
-pub fn outline(labels: &Runs) -> Array2<u8> {
+pub fn outline<T: Id>(labels: &Runs<T>) -> Array2<u8> {
     let width = labels.dim().1;
     let mut outline = Array2::zeros(labels.dim());
     let pixels = outline.as_slice_mut().expect("standard layout");
@@ -24,11 +25,11 @@ pub fn outline(labels: &Runs) -> Array2<u8> {
 }
 
 /// The squared Euclidean distance to the nearest pixel that is not 0 in `marks`.
-/// Exact up to `reach`², which is at most 120², and some larger number beyond.
+/// Exact up to `radius`², which is at most 120², and some larger number beyond.
 #[multiversion(targets("x86_64+avx2"))]
-pub fn squared_distances(marks: &Array2<u8>, reach: usize) -> Array2<u16> {
+pub fn squared_distances(marks: &Array2<u8>, radius: usize) -> Array2<u16> {
     let (height, width) = marks.dim();
-    let far = reach as u8 + 1;
+    let far = radius as u8 + 1;
     let marks = marks.as_slice().expect("standard layout");
     let mut vertical = marks.to_vec();
     for distance in &mut vertical {
@@ -43,15 +44,15 @@ pub fn squared_distances(marks: &Array2<u8>, reach: usize) -> Array2<u16> {
         approach(above, row);
     }
     let mut distances = Vec::with_capacity(height * width);
-    let mut squares = vec![u16::from(far).pow(2); width + 2 * reach];
+    let mut squares = vec![u16::from(far).pow(2); width + 2 * radius];
     for row in vertical.chunks(width) {
-        for (square, &distance) in squares[reach..].iter_mut().zip(row) {
+        for (square, &distance) in squares[radius..].iter_mut().zip(row) {
             *square = u16::from(distance) * u16::from(distance);
         }
         let start = distances.len();
-        distances.extend_from_slice(&squares[reach..reach + width]);
-        for dx in 1..=reach {
-            let sides = squares[reach - dx..].iter().zip(&squares[reach + dx..]);
+        distances.extend_from_slice(&squares[radius..radius + width]);
+        for dx in 1..=radius {
+            let sides = squares[radius - dx..].iter().zip(&squares[radius + dx..]);
             for (best, (&left, &right)) in distances[start..].iter_mut().zip(sides) {
                 *best = (*best).min(left.min(right) + (dx * dx) as u16);
             }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::exposure::Exposure;
 use super::plane::{LANES, Lanes, Plane, each_lane};
+use super::statistics::ImageStatistics;
 use crate::Image;
 
 pub const FEATURES: usize = 18;
-/// The first so many need no [`Surroundings`], and cost a third of the whole.
+/// The first so many need no [`WideScales`], and cost a third of the whole.
 pub const NEAR_FEATURES: usize = 8;
 
 /// Where the finest slope is among the features, and the background's level.
@@ -17,7 +17,7 @@ pub const SLOPE: usize = 2;
 pub const BACKGROUND: usize = 9;
 
 /// How many rows away a pixel can still sway a feature.
-pub const REACH: usize = 34;
+pub const HALO: usize = 34;
 
 /// Normalized values are cut off here, so that a hot pixel does not outweigh its surroundings.
 const CLIP: f32 = 24.0;
@@ -43,7 +43,7 @@ pub struct Scales {
 }
 
 /// The wider views that only a learned detector needs.
-pub struct Surroundings {
+pub struct WideScales {
     /// Blurred by σ = 9.2 px.
     background: Plane,
     /// The local mean of fine detail's size.
@@ -52,23 +52,29 @@ pub struct Surroundings {
 
 impl Scales {
     /// `mix` weighs the channels into the one plane in which lines are sought.
-    pub fn new(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Self {
+    pub fn new(
+        image: &Image,
+        rows: Range<usize>,
+        statistics: &ImageStatistics,
+        mix: [f32; 3],
+    ) -> Self {
         let is_color = image.channels() == 3;
-        let fine = normalized(image, rows.clone(), exposure, if is_color { mix } else { [1.0; 3] });
+        let fine =
+            normalized(image, rows.clone(), statistics, if is_color { mix } else { [1.0; 3] });
         let fine = fine.softened();
         let small = fine.blurred(1);
         let medium = small.blurred(2);
         let large = medium.blurred(4);
         let colors = (0..if is_color { 3 } else { 0 }).map(|channel| {
             let only = std::array::from_fn(|other| f32::from(other == channel));
-            let small = normalized(image, rows.clone(), exposure, only).softened().blurred(1);
+            let small = normalized(image, rows.clone(), statistics, only).softened().blurred(1);
             let medium = small.blurred(2);
             [small, medium]
         });
         Self { blurs: [fine, small, medium, large], colors: colors.collect() }
     }
 
-    pub fn surroundings(&self) -> Surroundings {
+    pub fn surroundings(&self) -> WideScales {
         let [fine, _, medium, large] = &self.blurs;
         let detail = Plane::from_rows(fine.dim(), |y, out| {
             let (fine, medium) = (fine.row(y as isize, 0), medium.row(y as isize, 0));
@@ -76,7 +82,7 @@ impl Scales {
                 *out = (fine - medium).abs();
             }
         });
-        Surroundings { background: large.blurred(8), texture: detail.blurred(2).blurred(4) }
+        WideScales { background: large.blurred(8), texture: detail.blurred(2).blurred(4) }
     }
 
     /// How much brighter each pixel is than its surroundings, at scale 0 (thin lines) or 1.
@@ -111,7 +117,7 @@ impl Scales {
 
     /// Writes the [`FEATURES`] of [`LANES`] pixels to the start of `out`, or only the [`NEAR_FEATURES`].
     #[inline(always)]
-    pub fn features(&self, wider: Option<&Surroundings>, at: (usize, usize), out: &mut [Lanes]) {
+    pub fn features(&self, wider: Option<&WideScales>, at: (usize, usize), out: &mut [Lanes]) {
         fn two(out: &mut [Lanes]) -> &mut [Lanes; 2] {
             out.first_chunk_mut().expect("room for every feature")
         }
@@ -188,14 +194,19 @@ fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut 
 }
 
 /// The mixed channels, in units of the image's contrast from its median. Missing pixels get the median.
-fn normalized(image: &Image, rows: Range<usize>, exposure: &Exposure, mix: [f32; 3]) -> Plane {
-    let gain = if exposure.is_flat() { 1.0 } else { 1.0 / exposure.contrast };
+fn normalized(
+    image: &Image,
+    rows: Range<usize>,
+    statistics: &ImageStatistics,
+    mix: [f32; 3],
+) -> Plane {
+    let gain = if statistics.is_flat() { 1.0 } else { 1.0 / statistics.contrast };
     let (height, width) = image.dim();
     let planes = image.planes().to_slice().expect("standard layout");
     Plane::from_rows((rows.len(), width), |y, out| {
         for channel in (0..image.channels()).filter(|&channel| mix[channel] != 0.0) {
             let row = &planes[(channel * height + rows.start + y) * width..][..width];
-            add_normalized(out, row, exposure.levels[channel], gain, mix[channel]);
+            add_normalized(out, row, statistics.levels[channel], gain, mix[channel]);
         }
     })
 }

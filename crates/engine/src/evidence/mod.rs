@@ -1,34 +1,29 @@
-//! From an image to boundary strength, and the motion between slices.
+//! From an image to boundary strength.
 //!
-//! An [`Exposure`] normalizes an image. A [`Detector`] turns it into a [`Strength`] map, which
-//! [`fragments`] cuts into pieces and from two of which [`Motion`] is estimated.
+//! [`ImageStatistics`] normalize an image, and a [`Detector`] turns it into a [`Strength`] map. A
+//! [`PreparedSlice`] holds all three. [`fragments`] cuts a strength map into watershed basins.
 
-mod bands;
 mod detector;
 mod distance;
-mod exposure;
 mod features;
-mod flow;
 mod learn;
-mod motion;
 mod network;
-mod parallax;
 mod plane;
+mod prepared;
 mod pyramid;
-mod reach;
-mod stereo;
+mod statistics;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod watershed;
 
 pub use detector::{Boundary, Detector, Strength};
 pub use distance::{outline, squared_distances, widened};
-pub use exposure::{Exposure, Flag};
 pub use learn::Effort;
-pub use motion::Motion;
 pub use network::{Batch, Network};
-pub use parallax::parallax;
 pub use plane::{LANES, Lanes};
+pub use prepared::{PreparedSlice, SliceEvidence};
 pub use pyramid::Pyramid;
-pub use reach::Reach;
+pub(crate) use statistics::sample_points;
+pub use statistics::{Flag, ImageStatistics};
 pub use watershed::fragments;

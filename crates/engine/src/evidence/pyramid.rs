@@ -1,4 +1,4 @@
-//! A strength map at ever halved sizes, and the shift that best lays one on another.
+//! A strength map at ever halved sizes.
 
 use multiversion::multiversion;
 use ndarray::Array2;
@@ -7,20 +7,10 @@ use super::Strength;
 
 /// Halving stops before a side gets shorter than this.
 const SMALLEST_SIDE: usize = 24;
-/// Shifts are sought this many pixels of each level around no shift at all.
-const SEARCH: isize = 10;
-/// Only a window this wide and high is compared during that search, and one of `REFINE_WINDOW` after it.
-const SEARCH_WINDOW: usize = 128;
-const REFINE_WINDOW: usize = 512;
-/// A distant match must beat a near one by this many of chance's standard deviations, for each doubling.
-const DOUBT: f32 = 0.6;
-
-/// `[dx, dy]`.
-pub(super) type Offset = [isize; 2];
 
 pub struct Pyramid {
     /// Level `n` has one pixel for 2ⁿ by 2ⁿ of the slice.
-    pub(super) levels: Vec<Array2<u8>>,
+    pub(crate) levels: Vec<Array2<u8>>,
 }
 
 impl Pyramid {
@@ -41,104 +31,6 @@ impl Pyramid {
     pub fn into_strength(mut self) -> Strength {
         self.levels.swap_remove(0)
     }
-
-    /// How far the whole of `before` has moved in `self`.
-    pub(super) fn shift_from(&self, before: &Self) -> [f32; 2] {
-        let top = self.levels.len() - 1;
-        let judge = top.min(1);
-        let mut candidates = vec![[0, 0]];
-        for level in top.min(2)..=top {
-            // What is far at one level is near at the next.
-            let radius = if level == top { SEARCH } else { SEARCH * 3 / 5 };
-            let mut offset = self.best_near(before, level, [0, 0], radius, SEARCH_WINDOW).0;
-            for finer in (judge + 1..level).rev() {
-                offset = self.best_near(before, finer, offset.map(|d| 2 * d), 1, REFINE_WINDOW).0;
-            }
-            let offset = offset.map(|d| d << usize::from(level > judge));
-            if !candidates.contains(&offset) {
-                candidates.push(offset);
-            }
-        }
-        let best = (candidates.into_iter())
-            .map(|offset| self.best_near(before, judge, offset, 1, REFINE_WINDOW))
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .map_or([0, 0], |(offset, _)| offset);
-        let [dx, dy] = self.best_near(before, 0, best.map(|d| d << judge), 1, REFINE_WINDOW).0;
-        let fit = |offset| correlation(&before.levels[0], &self.levels[0], offset, REFINE_WINDOW).0;
-        let center = fit([dx, dy]);
-        [
-            dx as f32 + vertex([fit([dx - 1, dy]), center, fit([dx + 1, dy])]),
-            dy as f32 + vertex([fit([dx, dy - 1]), center, fit([dx, dy + 1])]),
-        ]
-    }
-
-    fn best_near(
-        &self,
-        before: &Self,
-        level: usize,
-        [x, y]: Offset,
-        radius: isize,
-        window: usize,
-    ) -> (Offset, f32) {
-        let (before, after) = (&before.levels[level], &self.levels[level]);
-        let [reach_x, reach_y] = [after.ncols(), after.nrows()].map(|side| side as isize / 3);
-        let mut best = ([0, 0], f32::MIN);
-        for dy in (y - radius).max(-reach_y)..=(y + radius).min(reach_y) {
-            for dx in (x - radius).max(-reach_x)..=(x + radius).min(reach_x) {
-                let (fit, pixels) = correlation(before, after, [dx, dy], window);
-                let doublings = (1.0 + ((dx * dx + dy * dy) as f32).sqrt()).log2();
-                let score = fit - DOUBT * doublings / (pixels as f32).sqrt();
-                if score > best.1 {
-                    best = ([dx, dy], score);
-                }
-            }
-        }
-        best
-    }
-}
-
-/// Where a parabola through three values, at -1, 0 and 1, has its peak or trough.
-pub(super) fn vertex([left, center, right]: [f32; 3]) -> f32 {
-    let bend = left + right - 2.0 * center;
-    if bend.abs() > 1e-9 { (0.5 * (left - right) / bend).clamp(-0.5, 0.5) } else { 0.0 }
-}
-
-/// Pearson's r over the middle of the overlap, and the number of pixels compared.
-#[multiversion(targets("x86_64+avx2"))]
-fn correlation(
-    before: &Array2<u8>,
-    after: &Array2<u8>,
-    [dx, dy]: Offset,
-    window: usize,
-) -> (f32, usize) {
-    let overlap = |side: usize, shift: isize| {
-        let shared = side.saturating_sub(shift.unsigned_abs());
-        let length = shared.min(window);
-        let start = (shared - length) / 2;
-        (start + (-shift).max(0) as usize, start + shift.max(0) as usize, length)
-    };
-    let (height, width) = after.dim();
-    let ((from_x, to_x, columns), (from_y, to_y, rows)) = (overlap(width, dx), overlap(height, dy));
-    if columns * rows == 0 {
-        return (0.0, 1);
-    }
-    let [before, after] = [before, after].map(|map| map.as_slice().expect("standard layout"));
-    // Every other row of a tall window says enough.
-    let step = rows.div_ceil(window / 4).min(4);
-    let mut sums = [0u64; 5];
-    for y in (0..rows).step_by(step) {
-        let a = &before[(from_y + y) * width + from_x..][..columns];
-        let b = &after[(to_y + y) * width + to_x..][..columns];
-        let mut row = [0u32; 5];
-        for (&a, &b) in a.iter().zip(b) {
-            let (a, b) = (u32::from(a), u32::from(b));
-            row = [row[0] + a, row[1] + b, row[2] + a * a, row[3] + b * b, row[4] + a * b];
-        }
-        sums = std::array::from_fn(|i| sums[i] + u64::from(row[i]));
-    }
-    let count = columns * rows.div_ceil(step);
-    let [a, b, aa, bb, ab] = sums.map(|sum| sum as f64 / count as f64);
-    (((ab - a * b) / ((aa - a * a) * (bb - b * b)).max(1.0).sqrt()) as f32, count)
 }
 
 #[multiversion(targets("x86_64+avx2"))]

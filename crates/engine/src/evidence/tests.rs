@@ -4,7 +4,8 @@ use rand::RngExt;
 
 use super::*;
 use crate::Image;
-use crate::partition::Runs;
+use crate::grid::Region;
+use crate::labels::{Regions, Runs};
 use crate::testing::scenes::{grains, random};
 use crate::testing::{naive, seeded};
 
@@ -17,12 +18,12 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn distances_are_exact_within_reach(seed: u64, dim in (1..24usize, 1..40usize), reach in 0..12usize) {
+    fn distances_are_exact_within_reach(seed: u64, dim in (1..24usize, 1..40usize), radius in 0..12usize) {
         let marks = sparse(dim, seed);
-        for ((y, x), &found) in squared_distances(&marks, reach).indexed_iter() {
+        for ((y, x), &found) in squared_distances(&marks, radius).indexed_iter() {
             let marked = marks.indexed_iter().filter(|(_, mark)| **mark > 0);
             let exact = marked.map(|((row, column), _)| row.abs_diff(y).pow(2) + column.abs_diff(x).pow(2)).min();
-            let beyond = reach * reach + 1;
+            let beyond = radius * radius + 1;
             prop_assert_eq!(usize::from(found).min(beyond), exact.unwrap_or(beyond).min(beyond));
         }
     }
@@ -41,9 +42,9 @@ proptest! {
 
     #[test]
     fn every_fragment_is_in_one_piece(seed: u64, dim in (1..30usize, 1..80usize)) {
-        let (map, count) = fragments(&sparse(dim, seed), &[]);
+        let Regions { map, count } = fragments(&sparse(dim, seed), &[]);
         let shapes = naive::topology(&map.to_array()).shapes;
-        prop_assert!(shapes.keys().copied().eq(0..count as u32));
+        prop_assert!(shapes.keys().copied().eq(Region::all(count)));
         prop_assert!(shapes.values().all(|shape| shape[0] == 1));
     }
 }
@@ -52,20 +53,13 @@ proptest! {
 fn bands_leave_no_seam() {
     let (image, labels) = grains(1, 1);
     let tall = Array2::from_shape_fn((1440, 224), |(y, x)| image[0].plane(0)[(y % 160, x)]);
-    let (tall, exposure) = (Image::grey(tall), Exposure::of(&image[0]));
+    let (tall, statistics) = (Image::grey(tall), ImageStatistics::of(&image[0]));
     let detector =
-        Detector::learn(&image[0], &exposure, &Runs::new(labels[0].view()), Effort::Full);
-    let strength = detector.strength(&tall, &exposure);
-    let lines = outline(&fragments(&strength, &[(&strength, 0.5)]).0);
+        Detector::learn(&image[0], &statistics, &Runs::new(labels[0].view()), Effort::Full);
+    let strength = detector.strength(&tall, &statistics);
+    let lines = outline(&fragments(&strength, &[(&strength, 0.5)]).map);
     // The first seam is at row 480, and the image repeats every 160.
     for map in [strength, lines] {
         assert_eq!(map.slice(s![400..560, ..]), map.slice(s![240..400, ..]));
     }
-}
-
-#[test]
-fn serial_sections_are_no_stereo_pair() {
-    let images = grains(1, 2).0;
-    assert_eq!(parallax(&images[0], &images[1]), None);
-    assert_eq!(parallax(&images[0], &images[0]), None);
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use multiversion::multiversion;
 
 use super::Strength;
-use super::bands::in_bands;
 use super::plane::Plane;
-use crate::partition::Runs;
+use super::strips::in_strips;
+use crate::labels::{Regions, Runs};
 
 /// The weights in the relief of the strength blurred by σ = 2.2 and 4.6 px, beside 1 for σ = 1.
 /// The wide blurs raise a pass across each gap in a line, and smooth away hollows of noise.
@@ -15,12 +15,12 @@ const MEDIUM: f32 = 1.5;
 const LARGE: f32 = 0.5;
 
 /// How many rows away a pixel can still sway a descent.
-const REACH: usize = 17;
+const HALO: usize = 17;
 
-/// The basins of the strength map, numbered from 0, and their number.
-pub fn fragments(strength: &Strength, guides: &[(&Strength, f32)]) -> (Runs, usize) {
+/// The basins of the strength map.
+pub fn fragments(strength: &Strength, guides: &[(&Strength, f32)]) -> Regions {
     let width = strength.ncols();
-    let mut basins = in_bands(strength.nrows(), REACH, |read, rows| {
+    let mut basins = in_strips(strength.nrows(), HALO, |read, rows| {
         descents(&relief(strength, guides, read.clone()), read.start, rows)
     });
     // Pointers up and left resolve in one pass forward, most others in one pass back.
@@ -35,8 +35,7 @@ pub fn fragments(strength: &Strength, guides: &[(&Strength, f32)]) -> (Runs, usi
         }
         pixel
     });
-    let (pieces, ids) = bottoms.pieces();
-    (pieces, ids.len())
+    bottoms.pieces().0
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -34,6 +34,11 @@ impl Point {
         [self.y, self.x]
     }
 
+    /// The way to another point, as `[dx, dy]`.
+    pub fn toward(self, other: Self) -> [f32; 2] {
+        [other.x as f32 - self.x as f32, other.y as f32 - self.y as f32]
+    }
+
     #[inline]
     pub const fn squared_distance(self, other: Self) -> usize {
         self.x.abs_diff(other.x).pow(2) + self.y.abs_diff(other.y).pow(2)
@@ -103,6 +108,16 @@ impl Rect {
 
     pub const fn rows(self) -> Range<usize> {
         self.origin.y..self.origin.y + self.size.height
+    }
+
+    /// A point of the slice, counted from the origin.
+    pub const fn inner(self, point: Point) -> Point {
+        Point::new(point.x - self.origin.x, point.y - self.origin.y)
+    }
+
+    /// The other way round.
+    pub const fn outer(self, point: Point) -> Point {
+        Point::new(point.x + self.origin.x, point.y + self.origin.y)
     }
 
     /// In raster order.

@@ -1,9 +1,9 @@
 //! Each label followed through a stack.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::Label;
-use crate::partition::{Runs, pair};
+use crate::labels::{RegionGraph, Runs};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Grain {
@@ -22,7 +22,7 @@ pub struct Grain {
 #[derive(Default)]
 pub struct Grains {
     grains: FxHashMap<Label, Grain>,
-    faces: FxHashSet<(Label, Label)>,
+    faces: RegionGraph<Label, ()>,
     previous: Option<Runs>,
     slices: usize,
 }
@@ -42,23 +42,21 @@ impl Grains {
             grain.touches_edge |=
                 span.y == 0 || span.y + 1 == height || span.x.start == 0 || span.x.end == width;
         });
-        let mut meet = |[a, b]: [Label; 2]| _ = a != b && self.faces.insert(pair(a, b));
+        let mut meet = |[a, b]: [Label; 2]| _ = a != b && self.faces.add_edge(a, b, ()).is_none();
         runs.for_each_border(|border| meet(border.ids));
         if let Some(previous) = &self.previous {
-            runs.for_each_overlap(previous, |ids, _| meet(ids));
+            runs.for_each_overlap(previous, |ids, _| meet(ids.into()));
         }
         self.previous = Some(runs);
         self.slices += 1;
     }
 
     /// In ascending order of labels.
-    pub fn finish(mut self) -> Vec<Grain> {
-        for label in self.faces.into_iter().flat_map(<[Label; 2]>::from) {
-            self.grains.entry(label).and_modify(|grain| grain.faces += 1);
-        }
+    pub fn finish(self) -> Vec<Grain> {
         let mut grains: Vec<Grain> = self.grains.into_values().collect();
         grains.sort_unstable_by_key(|grain| grain.label);
         for grain in &mut grains {
+            grain.faces = self.faces.neighbors(grain.label).count();
             grain.touches_edge |= grain.first_slice == 0 || grain.last_slice + 1 == self.slices;
         }
         grains

@@ -1,11 +1,11 @@
 //! Pairs a result's labels with the truth's, and counts how their topologies differ.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Measurements, Segment};
-use crate::Label;
-use crate::partition::{Runs, pair};
+use crate::grid::pair;
+use crate::labels::{Overlaps, Runs, match_greedily};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
@@ -34,8 +34,8 @@ pub struct TopologyDifferences {
 }
 
 impl TopologyDifferences {
-    /// `overlaps` pairs the result's labels with the truth's, largest first.
-    pub(super) fn between(result: Runs, truth: Runs, overlaps: &[([Label; 2], usize)]) -> Self {
+    pub(super) fn between(result: Runs, truth: Runs) -> Self {
+        let overlaps = Overlaps::of(&result, &truth);
         let (ours, theirs) = (Measurements::of(result), Measurements::of(truth));
         let shape = |segment: &Segment| (segment.pieces, segment.holes);
         let true_shapes: FxHashMap<_, _> =
@@ -43,7 +43,7 @@ impl TopologyDifferences {
         let common =
             ours.segments.iter().map(|s| s.label).filter(|label| true_shapes.contains_key(label));
         // A segment that is born may get an id that the truth uses somewhere else.
-        let same = overlaps.iter().map(|&(ids, _)| ids).filter(|[a, b]| a == b);
+        let same = overlaps.iter().map(|overlap| overlap.ids).filter(|(a, b)| a == b);
         let matched_by = if 2 * same.clone().count() > common.count() {
             MatchedBy::Id
         } else {
@@ -51,12 +51,8 @@ impl TopologyDifferences {
         };
 
         let by_id = same.filter(|_| matched_by == MatchedBy::Id);
-        let (mut partners, mut taken) = (FxHashMap::default(), FxHashSet::default());
-        for [own, other] in by_id.chain(overlaps.iter().map(|&(ids, _)| ids)) {
-            if !partners.contains_key(&own) && taken.insert(other) {
-                partners.insert(own, other);
-            }
-        }
+        let partners = match_greedily(by_id.chain(overlaps.iter().map(|overlap| overlap.ids)));
+        let partners = FxHashMap::from_iter(partners);
 
         let is_changed = |s: &&Segment| {
             partners.get(&s.label).is_some_and(|other| true_shapes[other] != shape(s))

@@ -10,6 +10,8 @@ mod outlines;
 mod scores;
 mod segments;
 mod sizes;
+#[cfg(test)]
+mod tests;
 
 pub use crossings::Crossings;
 pub use grains::{Grain, Grains};

@@ -4,26 +4,26 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
-use crate::Label;
-use crate::partition::Runs;
+use crate::grid::{Label, Point, Region};
+use crate::labels::{Regions, Runs};
 
 /// Closed rings of `[x, y]` pixel corners: the outline, then any holes. No ring touches itself.
 pub type Polygon = Vec<Vec<[u32; 2]>>;
 
 /// A polygon for each piece of each label. Neighbors have the same vertices along their border.
 pub fn outlines(labels: impl Into<Runs>) -> BTreeMap<Label, Vec<Polygon>> {
-    let (runs, piece_labels) = labels.into().pieces();
+    let (Regions { map: runs, .. }, piece_labels) = labels.into().pieces();
     let width = runs.dim().1;
     let mut tracer =
         Tracer { pieces: runs.to_array(), top_traced: Array2::from_elem(runs.dim(), false) };
     let mut polygons = vec![Polygon::new(); piece_labels.len()];
     // Every ring runs along the top of some pixel, and a piece's first such pixel is on its outline.
-    let mut start = |piece: u32, x: usize, y: usize| {
+    let mut start = |piece: Region, x: usize, y: usize| {
         if !tracer.top_traced[[y, x]] {
-            polygons[piece as usize].push(tracer.ring(x, y));
+            polygons[piece].push(tracer.ring(x, y));
         }
     };
-    (0..width).for_each(|x| start(runs.at(x, 0), x, 0));
+    (0..width).for_each(|x| start(runs.at(Point::new(x, 0)), x, 0));
     runs.for_each_border(|border| {
         if border.offset == width {
             start(border.ids[1], border.span.x.start, border.span.y + 1);
@@ -37,7 +37,7 @@ pub fn outlines(labels: impl Into<Runs>) -> BTreeMap<Label, Vec<Polygon>> {
 }
 
 struct Tracer {
-    pieces: Array2<u32>,
+    pieces: Array2<Region>,
     top_traced: Array2<bool>,
 }
 

@@ -1,11 +1,10 @@
 //! A result against the truth (Waggoner et al. 2015, section 4.1).
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::TopologyDifferences;
 use crate::LabelMap;
-use crate::partition::Runs;
+use crate::labels::{Overlaps, Runs};
 
 /// One slice's scores. A segment is a 4-connected piece of a label.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,37 +63,27 @@ pub fn score(result: &LabelMap, truth: &LabelMap, tolerance: f64) -> Scores {
     let (precision, recall) =
         (share_near(&found, &wanted, tolerance), share_near(&wanted, &found, tolerance));
 
-    let ((our_pieces, our_labels), (their_pieces, their_labels)) = (ours.pieces(), theirs.pieces());
-    let areas = [our_pieces.areas(our_labels.len()), their_pieces.areas(their_labels.len())];
-    let label_overlaps = overlaps(&ours, &theirs);
-    let overlaps = overlaps(&our_pieces, &their_pieces);
+    let (our_pieces, their_pieces) = (ours.pieces().0, theirs.pieces().0);
+    let overlaps = Overlaps::of(&our_pieces.map, &their_pieces.map);
     let [merge_bits, split_bits] = [0, 1].map(|side| {
-        let bits = |&(ids, shared): &([u32; 2], usize)| {
-            shared as f64 * (f64::from(areas[side][ids[side] as usize]) / shared as f64).log2()
-        };
-        overlaps.iter().map(bits).sum::<f64>() / result.len() as f64
+        let bits = overlaps.iter().map(|overlap| {
+            let (shared, areas) = (f64::from(overlap.shared), <[u32; 2]>::from(overlap.areas));
+            shared * (f64::from(areas[side]) / shared).log2()
+        });
+        bits.sum::<f64>() / result.len() as f64
     });
     Scores {
         precision,
         recall,
         f: 2.0 * precision * recall / (precision + recall).max(f64::MIN_POSITIVE),
-        segments: our_labels.len(),
-        true_segments: their_labels.len(),
-        cardinality_difference: their_labels.len() as i64 - our_labels.len() as i64,
+        segments: our_pieces.count,
+        true_segments: their_pieces.count,
+        cardinality_difference: their_pieces.count as i64 - our_pieces.count as i64,
         variation_of_information: split_bits + merge_bits,
         split_bits,
         merge_bits,
-        topology: TopologyDifferences::between(ours, theirs, &label_overlaps),
+        topology: TopologyDifferences::between(ours, theirs),
     }
-}
-
-/// The pixels that each pair of ids shares, most first.
-fn overlaps(ours: &Runs, theirs: &Runs) -> Vec<([u32; 2], usize)> {
-    let mut shared = FxHashMap::default();
-    ours.for_each_overlap(theirs, |ids, span| *shared.entry(ids).or_default() += span.x.len());
-    let mut shared: Vec<_> = shared.into_iter().collect();
-    shared.sort_unstable_by_key(|&(ids, pixels)| (std::cmp::Reverse(pixels), ids));
-    shared
 }
 
 /// For each row, the columns in order of the pixels that differ from the next to the right or below.

@@ -1,10 +1,9 @@
 //! The size, shape and neighbors of each label on one slice.
 
-use rustc_hash::FxHashMap;
-
 use super::Crossings;
 use crate::Label;
-use crate::partition::{Runs, pair};
+use crate::grid::pair;
+use crate::labels::{RegionGraph, Regions, Runs, contact_mut};
 
 /// All pixels of one label.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,7 +40,7 @@ pub struct Measurements {
 
 impl Measurements {
     pub fn of(labels: impl Into<Runs>) -> Self {
-        let (pieces, piece_labels) = labels.into().pieces();
+        let (Regions { map: pieces, .. }, piece_labels) = labels.into().pieces();
         let (height, width) = pieces.dim();
         let mut ids = piece_labels.clone();
         ids.sort_unstable();
@@ -54,11 +53,11 @@ impl Measurements {
 
         // Each row as (segment, start, end).
         let (mut above, mut row) = (Vec::new(), Vec::new());
-        let mut boundaries = FxHashMap::<(u32, u32), Crossings>::default();
+        let mut boundaries = RegionGraph::<usize, Crossings>::default();
         // Runs less their overlaps with the row above: pieces less holes.
         let mut euler = vec![0isize; ids.len()];
         pieces.for_each(|piece, span| {
-            let (owner, length) = (owners[piece as usize], span.x.len() as u64);
+            let (owner, length) = (owners[piece], span.x.len() as u64);
             let segment = &mut segments[owner];
             segment.area += length;
             segment.centroid[0] += (length * (span.x.start + span.x.end - 1) as u64) as f64 / 2.0;
@@ -70,7 +69,7 @@ impl Measurements {
                 Crossings { along_rows: 2, along_columns: 2 * length, diagonal: 4 * length };
             euler[owner] += 1;
             if let Some(&(left, _, _)) = row.last() {
-                boundaries.entry(pair(left as u32, owner as u32)).or_default().along_rows += 1;
+                contact_mut(&mut boundaries, [left, owner], |boundary| boundary.along_rows += 1);
             }
             row.push((owner, span.x.start, span.x.end));
             if span.x.end < width {
@@ -82,20 +81,20 @@ impl Measurements {
                     segments[upper].outline.diagonal -= 2 * touch.diagonal;
                     euler[upper] -= isize::from(touch.along_columns > 0);
                 } else {
-                    *boundaries.entry(pair(upper as u32, lower as u32)).or_default() += touch;
+                    contact_mut(&mut boundaries, [upper, lower], |boundary| *boundary += touch);
                 }
             });
             std::mem::swap(&mut above, &mut row);
             row.clear();
         });
 
-        let mut contacts = Vec::with_capacity(boundaries.len());
-        for ((a, b), boundary) in
-            boundaries.into_iter().filter(|(_, boundary)| boundary.sides() > 0)
+        let mut contacts = Vec::with_capacity(boundaries.edge_count());
+        for (a, b, &boundary) in
+            boundaries.all_edges().filter(|(.., boundary)| boundary.sides() > 0)
         {
-            segments[a as usize].neighbors += 1;
-            segments[b as usize].neighbors += 1;
-            contacts.push(Contact { labels: (ids[a as usize], ids[b as usize]), boundary });
+            segments[a].neighbors += 1;
+            segments[b].neighbors += 1;
+            contacts.push(Contact { labels: pair(ids[a], ids[b]), boundary });
         }
         contacts.sort_unstable_by_key(|contact| contact.labels);
         for (segment, euler) in segments.iter_mut().zip(euler) {
@@ -106,10 +105,14 @@ impl Measurements {
     }
 }
 
-type Run = (usize, usize, usize);
+type Stretch = (usize, usize, usize);
 
 /// Visits each pair of runs in two rows that meet at a side or a corner, with their pairs of pixels.
-fn for_each_touch(above: &[Run], below: &[Run], mut visit: impl FnMut(usize, usize, Crossings)) {
+fn for_each_touch(
+    above: &[Stretch],
+    below: &[Stretch],
+    mut visit: impl FnMut(usize, usize, Crossings),
+) {
     let mut first = 0;
     for &(upper, start, end) in above {
         while below[first].2 < start {

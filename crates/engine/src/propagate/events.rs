@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{Event, EventKind};
 use crate::Label;
 use crate::evidence::Strength;
-use crate::partition::{Runs, pair};
+use crate::grid::pair;
+use crate::labels::{Overlaps, RegionGraph, Runs, Span};
 
 type Pair = (Label, Label);
 
@@ -18,14 +19,14 @@ const SIZABLE: f32 = 0.25;
 
 /// Sums over a label's pixels, or over those along a contact.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Sums {
     count: u64,
     x: u64,
     y: u64,
     strength: u64,
 }
 
-impl Tally {
+impl Sums {
     fn place(&self) -> [u32; 2] {
         [self.x, self.y].map(|sum| (sum / self.count.max(1)) as u32)
     }
@@ -38,26 +39,25 @@ impl Tally {
 /// A slice's labels and contacts.
 #[derive(Default)]
 pub struct Census {
-    labels: FxHashMap<Label, Tally>,
-    contacts: FxHashMap<Pair, Tally>,
+    labels: FxHashMap<Label, Sums>,
+    contacts: RegionGraph<Label, Sums>,
 }
 
 impl Census {
     pub fn of(map: &Runs, strength: &Strength) -> Self {
         let (width, strength) = (strength.ncols(), strength.as_slice().expect("standard layout"));
-        let add = |tally: &mut Tally, span: &crate::partition::Span| {
+        let add = |sums: &mut Sums, span: &Span| {
             let count = span.x.len() as u64;
-            tally.count += count;
-            tally.x += count * (span.x.start + span.x.end - 1) as u64 / 2;
-            tally.y += count * span.y as u64;
+            sums.count += count;
+            sums.x += count * (span.x.start + span.x.end - 1) as u64 / 2;
+            sums.y += count * span.y as u64;
         };
         let mut census = Self::default();
         map.for_each(|label, span| add(census.labels.entry(label).or_default(), &span));
-        map.for_each_border(|border| {
-            let tally = census.contacts.entry(pair(border.ids[0], border.ids[1])).or_default();
-            add(tally, &border.span);
+        census.contacts = map.graph(|sums: &mut Sums, border| {
+            add(sums, &border.span);
             for pixel in border.span.indices(width) {
-                tally.strength +=
+                sums.strength +=
                     u64::from(strength[pixel]) + u64::from(strength[pixel + border.offset]);
             }
         });
@@ -75,12 +75,23 @@ pub struct Side<'a> {
 /// Events that turn the adjacency graph of `before` into that of `after`.
 pub fn between(before: Side<'_>, after: Side<'_>, slice: usize) -> Vec<Event> {
     let [mut lost, mut gained] = [(before, after), (after, before)].map(|(ours, theirs)| {
-        let only_ours = |key: &&Pair| !theirs.census.contacts.contains_key(key);
-        Changes::of(ours.census.contacts.keys().filter(only_ours))
+        let pairs = ours.census.contacts.all_edges().map(|(a, b, _)| (a, b));
+        Changes::of(pairs.filter(|&(a, b)| !theirs.census.contacts.contains_edge(a, b)))
     });
+    // The largest part of each label that lies in another, and that other: going backward, then forward.
+    let mut sources = [FxHashMap::default(), FxHashMap::default()];
+    for overlap in
+        Overlaps::of(before.aligned, after.aligned).iter().filter(|one| one.ids.0 != one.ids.1)
+    {
+        let (old, new) = overlap.ids;
+        for (sources, (label, source)) in sources.iter_mut().zip([(old, new), (new, old)]) {
+            let largest: &mut (u32, Label) = sources.entry(label).or_default();
+            *largest = (overlap.shared, source).max(*largest);
+        }
+    }
     // Played backward a death is a birth, so both are found the same way.
-    let deaths = arrivals(after, before, [&mut lost, &mut gained], slice);
-    let births = arrivals(before, after, [&mut gained, &mut lost], slice);
+    let deaths = arrivals(after, before, &sources[0], [&mut lost, &mut gained], slice);
+    let births = arrivals(before, after, &sources[1], [&mut gained, &mut lost], slice);
     let mut events = reversed(deaths, slice);
     events.extend(swaps(before.census, after.census, [&mut gained, &mut lost], slice));
     events.extend(births);
@@ -109,12 +120,12 @@ pub fn reversed(mut events: Vec<Event>, slice: usize) -> Vec<Event> {
 struct Changes(BTreeSet<Pair>);
 
 impl Changes {
-    fn of<'a>(pairs: impl Iterator<Item = &'a Pair>) -> Self {
-        Self(pairs.flat_map(|&(a, b)| [(a, b), (b, a)]).collect())
+    fn of(pairs: impl Iterator<Item = Pair>) -> Self {
+        Self(pairs.flat_map(|(a, b)| [(a, b), (b, a)]).collect())
     }
 
     fn partners(&self, label: Label) -> Vec<Label> {
-        self.0.range((label, 0)..=(label, Label::MAX)).map(|pair| pair.1).collect()
+        self.0.range((label, Label(0))..=(label, Label::MAX)).map(|pair| pair.1).collect()
     }
 
     fn take(&mut self, a: Label, b: Label) -> Option<[Label; 2]> {
@@ -126,42 +137,28 @@ impl Changes {
 fn arrivals(
     before: Side<'_>,
     after: Side<'_>,
+    sources: &FxHashMap<Label, (u32, Label)>,
     [gained, lost]: [&mut Changes; 2],
     slice: usize,
 ) -> Vec<Event> {
     let is_new = |label: &Label| !before.census.labels.contains_key(label);
-    let mut sources: FxHashMap<Label, FxHashMap<Label, u64>> = after
-        .census
-        .labels
-        .keys()
-        .filter(|label| is_new(label))
-        .map(|&label| (label, FxHashMap::default()))
-        .collect();
-    if !sources.is_empty() {
-        after.aligned.for_each_overlap(before.aligned, |[label, source], span| {
-            if let Some(sources) = (label != source).then(|| sources.get_mut(&label)).flatten() {
-                *sources.entry(source).or_default() += span.x.len() as u64;
-            }
-        });
-    }
-    let mut newborns: Vec<Label> = sources.keys().copied().collect();
+    let mut newborns: Vec<Label> = after.census.labels.keys().copied().filter(is_new).collect();
     // The last is taken first, so that a contact of two newborns goes to the later one's event.
     newborns.sort_unstable_by(|a, b| b.cmp(a));
     let stays = |label: &Label| !is_new(label) && after.census.labels.contains_key(label);
     let mut events: Vec<Event> = newborns
         .into_iter()
         .map(|label| {
-            let tally = after.census.labels[&label];
-            let parent = sources[&label].iter().map(|(&source, &shared)| (shared, source)).max();
-            let parent = parent.filter(|(shared, source)| {
-                let whole = before.census.labels.get(source).map_or(0, |tally| tally.count);
+            let sums = after.census.labels[&label];
+            let parent = sources.get(&label).copied().filter(|(shared, source)| {
+                let whole = before.census.labels.get(source).map_or(0, |sums| sums.count);
                 stays(source)
-                    && *shared as f32 >= (MOSTLY * tally.count as f32).max(SIZABLE * whole as f32)
+                    && *shared as f32 >= (MOSTLY * sums.count as f32).max(SIZABLE * whole as f32)
             });
             let neighbors = gained.partners(label);
             let outline = neighbors
                 .iter()
-                .map(|&other| after.census.contacts[&pair(label, other)].mean_strength());
+                .map(|&other| after.census.contacts[(label, other)].mean_strength());
             let mut parted = Vec::new();
             for &one in neighbors.iter().filter(|one| stays(one)) {
                 let others = lost
@@ -175,7 +172,7 @@ fn arrivals(
                         .filter_map(|other| lost.take(one, other)),
                 );
             }
-            let [x, y] = tally.place();
+            let [x, y] = sums.place();
             Event {
                 slice,
                 kind: if parent.is_some() { EventKind::Split } else { EventKind::Birth },
@@ -212,7 +209,7 @@ fn swaps(
         .map(|changes| -> Vec<Pair> { changes.0.iter().copied().filter(lives_on).collect() });
     let event = |gained: Option<Pair>, lost: Option<Pair>| {
         let contact =
-            gained.map(|key| after.contacts[&key]).or(lost.map(|key| before.contacts[&key]));
+            gained.map(|key| after.contacts[key]).or(lost.map(|key| before.contacts[key]));
         let contact = contact.unwrap_or_default();
         let [x, y] = contact.place();
         let [gained, lost] = [gained, lost]
@@ -234,8 +231,7 @@ fn swaps(
     };
     let mut events = Vec::new();
     for (a, b) in gained {
-        let touches_both =
-            |id| [a, b].iter().all(|&end| after.contacts.contains_key(&pair(id, end)));
+        let touches_both = |id| [a, b].iter().all(|&end| after.contacts.contains_edge(id, end));
         let across = lost.iter().position(|&(c, d)| touches_both(c) && touches_both(d));
         events.push(event(Some((a, b)), across.map(|index| lost.remove(index))));
     }

@@ -1,26 +1,27 @@
 //! A thin label around the whole image, as some tools draw. It belongs to the camera, so it stays put.
 
-use crate::Label;
-use crate::partition::Runs;
+use crate::grid::{Label, Point};
+use crate::labels::Runs;
 
 /// A frame has at least this share of the image's outermost pixels.
 const SURROUNDS: f32 = 0.75;
 /// On average it is no thicker than this share of the shorter side, and nowhere ten times that.
 const THICKEST: f32 = 0.02;
 
-pub struct Frame {
+pub struct ImageFrame {
     label: Label,
     /// How far in it reaches.
     depth: usize,
 }
 
-impl Frame {
+impl ImageFrame {
     pub fn of(labels: &Runs) -> Option<Self> {
         let (height, width) = labels.dim();
         let limit = THICKEST * height.min(width) as f32;
         let corners = [(0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1)];
         corners.into_iter().find_map(|(x, y)| {
-            let (label, mut area, mut depth, mut outermost) = (labels.at(x, y), 0, 0, 0);
+            let (label, mut area, mut depth, mut outermost) =
+                (labels.at(Point::new(x, y)), 0, 0, 0);
             labels.for_each(|id, span| {
                 if id == label {
                     area += span.x.len();
@@ -45,7 +46,7 @@ impl Frame {
             for x in span.x.filter(|_| id == self.label) {
                 let inward = |at: usize, side: usize, depth| at.clamp(depth, side - 1 - depth);
                 let inside = (1..=self.depth)
-                    .map(|d| labels.at(inward(x, width, d), inward(span.y, height, d)));
+                    .map(|d| labels.at(Point::new(inward(x, width, d), inward(span.y, height, d))));
                 map[[span.y, x]] = inside.into_iter().find(|&id| id != self.label).unwrap_or(id);
             }
         });
@@ -54,6 +55,6 @@ impl Frame {
 
     /// `labels` with the frame as it is in `framed`.
     pub fn around(&self, labels: &Runs, framed: &Runs) -> Runs {
-        labels.combine(framed, |[id, before]| if before == self.label { before } else { id })
+        labels.combine(framed, |(id, before)| if before == self.label { before } else { id })
     }
 }

@@ -1,70 +1,50 @@
 //! Carries a template's labels through a stack (Waggoner et al. 2015).
 //!
-//! [`propagate`] learns a `Model` from the first template and plans walks away from each one. A walk
-//! reads every slice into a `View` and labels it in one `step`: predict from the motion, then `cut`
-//! where the topology is kept, or `relabel` where it may change.
+//! [`arrays`] labels a stack that is in memory. [`propagate`] reads and stores through a [`Stack`], and
+//! can go on from an earlier run. Both learn a `Model` from the first template, and follow a `schedule`
+//! of walks. Each `step` of a walk takes a window of slices and the [`Tracks`] so far to new labels.
 //!
 //! ```
-//! use std::sync::Mutex;
-//!
-//! use ringcut_engine::propagate::{Finished, Settings, Stack, Template, propagate};
+//! use ringcut_engine::propagate::{self, Settings, Template};
 //! use ringcut_engine::synth::{self, Volume};
-//! use ringcut_engine::{Cancel, Canceled, Image, measure};
-//!
-//! struct Sections(Volume, Mutex<Vec<Finished>>);
-//!
-//! impl Stack for Sections {
-//!     type Error = Canceled;
-//!
-//!     fn slices(&self) -> usize {
-//!         3
-//!     }
-//!
-//!     fn image(&self, slice: usize) -> Result<Image, Canceled> {
-//!         Ok(Image::grey(self.0.slice(slice).image.mapv(f32::from)))
-//!     }
-//!
-//!     fn finish(&self, finished: Finished) -> Result<(), Canceled> {
-//!         self.1.lock().unwrap().push(finished);
-//!         Ok(())
-//!     }
-//! }
+//! use ringcut_engine::{Image, confidence, measure};
 //!
 //! let volume = Volume::new(&synth::Settings { width: 240, height: 160, ..Default::default() });
+//! let images = [0, 1, 2].map(|slice| Image::grey(volume.slice(slice).image.mapv(f32::from)));
 //! let template = Template { slice: Some(0), labels: volume.slice(0).truth };
-//! let stack = Sections(volume, Mutex::default());
-//! propagate(&stack, &[template], Settings::default(), &Cancel::default())?;
 //!
-//! for Finished { labels, report, .. } in stack.1.lock().unwrap().iter() {
-//!     assert!(measure::score(labels, &stack.0.slice(report.slice).truth, 3.0).f > 0.9);
-//! }
-//! # Ok::<(), Canceled>(())
+//! let slices = propagate::arrays(&images, &[template], Settings::default())?.slices;
+//! assert!(measure::score(&slices[2].labels, &volume.slice(2).truth, 3.0).f > 0.9);
+//! assert!(confidence::of_slices(&slices)[2].confidence.mean() > Some(0.8));
+//! # Ok::<(), propagate::InputError>(())
 //! ```
 
-pub(crate) mod cut;
+mod arrays;
 mod events;
 mod frame;
+mod input;
 mod model;
-mod plan;
 mod quality;
 mod reconcile;
-pub(crate) mod relabel;
 mod report;
+mod resume;
+mod run;
+mod schedule;
 mod settings;
 mod stack;
 mod step;
-mod strict;
 #[cfg(test)]
 mod tests;
-mod view;
+mod tracks;
 mod walk;
 
-pub use plan::{propagate, unchanged_slices};
+pub use arrays::{Propagated, arrays};
+pub use input::{InputError, check};
 pub use report::{Event, EventKind, Renumbering, SliceReport, Summary, worth_checking};
+pub use run::propagate;
+pub use schedule::unchanged_slices;
 pub use settings::{Settings, Template, Topology};
 pub use stack::{Finished, Origin, Stack, Stored};
-
-pub(crate) use quality::appraise;
-pub(crate) use view::View;
+pub use tracks::Tracks;
 
 pub use crate::evidence::{Boundary, Flag};

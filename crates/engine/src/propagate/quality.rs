@@ -1,25 +1,11 @@
-//! What can be said of a slice's labels without knowing how they came about.
+//! How well a slice's labels and its image agree.
 
-use super::{Flag, SliceReport};
 use crate::LabelMap;
 use crate::evidence::Strength;
-use crate::partition::Runs;
-
-/// The report, and the labels laid out as pixels.
-pub fn appraise(
-    slice: usize,
-    labels: &Runs,
-    strength: &Strength,
-    flag: Option<Flag>,
-) -> (SliceReport, LabelMap) {
-    let (segments, labels) = (labels.ids().len(), labels.to_array());
-    let quality = if flag == Some(Flag::Blank) { 0.0 } else { quality(&labels, strength) };
-    (SliceReport { slice, segments, quality, flag, ..SliceReport::default() }, labels)
-}
 
 /// From 0 to 1: the harmonic mean of how much of the boundaries the image shows, and how much of
 /// what it shows is within 3 pixels of a boundary. Every fourth row is enough to tell.
-fn quality(labels: &LabelMap, strength: &Strength) -> f32 {
+pub fn quality(labels: &LabelMap, strength: &Strength) -> f32 {
     let (height, width) = labels.dim();
     let [mut length, mut shown, mut strong, mut stray] = [0u64; 4];
     for y in (0..height).step_by(4).filter(|_| width > 6) {

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Renumbering;
-use super::step::Ids;
+use super::tracks::IdSupply;
 use crate::Label;
-use crate::partition::Runs;
+use crate::labels::{Overlap, Overlaps, Runs, match_greedily};
 
 /// Segments on either side of the seam are one if they share this much of their union.
 const SAME: f32 = 0.2;
@@ -28,7 +28,7 @@ pub struct Numbering {
     pub backward: Names,
     /// The later template's ids that change.
     pub renumbered: Vec<Renumbering>,
-    pub ids: Ids,
+    pub ids: IdSupply,
 }
 
 /// The earlier template keeps its ids. The later one keeps them too where the user's numbering of
@@ -39,12 +39,13 @@ pub fn reconcile(
     backward: &Half<'_>,
     was_used: impl Fn(Label) -> bool,
 ) -> Numbering {
-    let matches = matches(forward.seam, backward.seam);
+    let overlaps = Overlaps::of(forward.seam, backward.seam).ranked(SAME, Overlap::jaccard);
+    let matches = match_greedily(overlaps.iter().map(|overlap| overlap.ids));
     let comparable = matches.iter().filter(|(ours, _)| forward.template.contains(ours));
     let agrees =
         2 * comparable.clone().filter(|(ours, theirs)| ours == theirs).count() > comparable.count();
     let partners: Names = matches.iter().map(|&(ours, theirs)| (theirs, ours)).collect();
-    let mut ids = Ids::from(forward.born.end.max(backward.born.start));
+    let mut ids = IdSupply { next: forward.born.end.max(backward.born.start) };
     let (mut ahead, mut back) = (Names::default(), Names::default());
 
     // What the user named comes first, and a newborn of the forward walk gives way to it.
@@ -62,13 +63,13 @@ pub fn reconcile(
             ahead.insert(partner, id);
         }
     }
-    for id in forward.born.clone().map(|id| id as Label) {
+    for id in forward.born.clone().map(|id| Label(id as u32)) {
         if taken.contains(&id) && !ahead.contains_key(&id) {
             ahead.insert(id, ids.fresh().unwrap_or(id));
         }
     }
     let others = backward.template.iter().copied().filter(|&id| !stands(id));
-    for id in others.chain(backward.born.clone().map(|id| id as Label)) {
+    for id in others.chain(backward.born.clone().map(|id| Label(id as u32))) {
         let inherited = partners.get(&id).map(|partner| *ahead.get(partner).unwrap_or(partner));
         let is_free = backward.template.contains(&id) && !was_used(id) && !is_newborn(id);
         let name =
@@ -80,26 +81,4 @@ pub fn reconcile(
     let renumbered = backward.template.iter().map(|&sent| Renumbering { sent, used: back[&sent] });
     let renumbered = renumbered.filter(|change| change.sent != change.used).collect();
     Numbering { forward: ahead, backward: back, renumbered, ids }
-}
-
-/// Pairs labels of two maps one to one, best overlap first.
-fn matches(ours: &Runs, theirs: &Runs) -> Vec<(Label, Label)> {
-    let mut shared: FxHashMap<[Label; 2], f32> = FxHashMap::default();
-    let mut areas: [FxHashMap<Label, f32>; 2] = Default::default();
-    ours.for_each_overlap(theirs, |ids, span| {
-        *shared.entry(ids).or_default() += span.x.len() as f32;
-        for (areas, id) in areas.iter_mut().zip(ids) {
-            *areas.entry(id).or_default() += span.x.len() as f32;
-        }
-    });
-    let fit = |([a, b], shared): ([Label; 2], f32)| {
-        (shared / (areas[0][&a] + areas[1][&b] - shared), a, b)
-    };
-    let mut candidates: Vec<_> = shared.into_iter().map(fit).filter(|one| one.0 >= SAME).collect();
-    candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-    let mut used: [FxHashSet<Label>; 2] = Default::default();
-    candidates.retain(|&(_, a, b)| {
-        !used[0].contains(&a) && !used[1].contains(&b) && used[0].insert(a) && used[1].insert(b)
-    });
-    candidates.into_iter().map(|(_, a, b)| (a, b)).collect()
 }

@@ -35,8 +35,10 @@ pub struct SliceReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
 pub struct Renumbering {
-    pub sent: u32,
-    pub used: u32,
+    #[cfg_attr(feature = "interface", schema(value_type = u32))]
+    pub sent: Label,
+    #[cfg_attr(feature = "interface", schema(value_type = u32))]
+    pub used: Label,
 }
 
 /// A change of topology between slice `slice - 1` and slice `slice`.
@@ -55,10 +57,14 @@ pub struct Event {
     pub ids: Vec<Label>,
     /// From 0 to 1.
     pub confidence: f32,
-    pub born: Vec<u32>,
-    pub died: Vec<u32>,
-    pub gained: Vec<[u32; 2]>,
-    pub lost: Vec<[u32; 2]>,
+    #[cfg_attr(feature = "interface", schema(value_type = Vec<u32>))]
+    pub born: Vec<Label>,
+    #[cfg_attr(feature = "interface", schema(value_type = Vec<u32>))]
+    pub died: Vec<Label>,
+    #[cfg_attr(feature = "interface", schema(value_type = Vec<[u32; 2]>))]
+    pub gained: Vec<[Label; 2]>,
+    #[cfg_attr(feature = "interface", schema(value_type = Vec<[u32; 2]>))]
+    pub lost: Vec<[Label; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,6 +29,14 @@ pub struct Settings {
 
 impl Settings {
     pub const MAX_SHIFT_LIMIT: u32 = 100;
+
+    /// How many slices after a slice have a say in its labels.
+    pub fn look_ahead(self) -> usize {
+        match self.topology {
+            Topology::Adaptive => 1,
+            Topology::Strict => 0,
+        }
+    }
 }
 
 /// Labels to start from, of the same size as the images.

@@ -2,9 +2,10 @@
 
 use ndarray::Array2;
 
-use super::{Event, SliceReport};
-use crate::evidence::Motion;
-use crate::partition::Runs;
+use super::quality::quality;
+use super::{Event, Flag, SliceReport, Tracks};
+use crate::labels::Runs;
+use crate::motion::Motion;
 use crate::{Canceled, Image, LabelMap};
 
 /// Methods are called from any thread, several at once.
@@ -40,6 +41,25 @@ pub struct Finished {
     pub strength: Array2<u8>,
     /// None for a template. The slice that it names was finished first.
     pub origin: Option<Origin>,
+    /// With the labels, what is needed to go on from this slice.
+    pub tracks: Tracks,
+}
+
+impl Finished {
+    /// With only what can be said of labels without knowing how they came about.
+    pub fn new(slice: usize, labels: &Runs, strength: Array2<u8>, flag: Option<Flag>) -> Self {
+        let (segments, labels) = (labels.ids().len(), labels.to_array());
+        let quality = if flag == Some(Flag::Blank) { 0.0 } else { quality(&labels, &strength) };
+        let report = SliceReport { slice, segments, quality, flag, ..SliceReport::default() };
+        Self {
+            labels,
+            report,
+            events: Vec::new(),
+            strength,
+            origin: None,
+            tracks: Tracks::default(),
+        }
+    }
 }
 
 /// The slice that another was propagated from.
@@ -54,5 +74,5 @@ pub struct Origin {
 /// What is needed to go on from a slice.
 pub struct Stored {
     pub labels: LabelMap,
-    pub report: SliceReport,
+    pub tracks: Tracks,
 }

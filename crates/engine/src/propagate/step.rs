@@ -1,149 +1,154 @@
-//! Labels one slice from the one before it.
+//! Labels one slice, from a window of slices and the tracks so far. It reads and stores nothing.
 
-use super::frame::Frame;
+use super::frame::ImageFrame;
 use super::model::Model;
-use super::relabel::{Advice, Graph, Judge, Segmentation, identify};
-use super::strict::{self, Fit};
-use super::view::View;
-use super::{Flag, Settings};
-use crate::evidence::{Motion, Reach, fragments, outline};
-use crate::partition::{Partition, Runs};
-use crate::{Cancel, Canceled, Label};
+use super::{Flag, Settings, Tracks};
+use crate::agglomerate::{BoundaryClassifier, FragmentGraph, TemporalPrior, identify};
+use crate::cut::{self, BandWidth, Fit};
+use crate::evidence::{PreparedSlice, fragments, outline};
+use crate::labels::{Partition, Runs};
+use crate::motion::Motion;
+use crate::{Cancel, Canceled};
 
 /// The weights of the predicted boundaries and of the next slice's in the watershed's relief. They
 /// place a fragment's edge where the image has a gap.
 const GUIDE: f32 = 0.15;
 const HINT: f32 = 0.35;
-/// Matching leaves specks smaller than this along boundaries.
-const SPECK: u32 = 12;
-/// A region is old once this share of the slice's regions have been born after it.
-const TURNOVER: f32 = 0.3;
+/// A poor image misleads, so it may move a boundary only this far.
+const UNRELIABLE_SHIFT: u32 = 2;
 
-/// The age of an old newborn, beside 1 for a region of the template.
-const ELDEST: f32 = 0.5;
-
-/// The slice to label and the next one, each with how it moved from the slice before it.
-#[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
-    pub view: &'a View,
-    pub motion: &'a Motion,
-    pub ahead: Option<(&'a View, &'a Motion)>,
-}
+/// The slice to label and then those ahead of it, each with how it moved from the one before.
+pub type Window<'a> = [(&'a PreparedSlice, &'a Motion)];
 
 /// Where a walk has got to.
 pub struct Front {
     pub labels: Runs,
-    pub ids: Ids,
+    pub tracks: Tracks,
     /// The same labels, if the last step left them in this form.
-    pub partition: Option<Partition>,
+    partition: Option<Partition>,
 }
 
-pub struct Stepped {
-    pub labels: Runs,
+/// How a step came to its labels.
+#[derive(Default)]
+pub struct Reasoning {
     /// The labels of the slice before, moved with the image. Only if the topology may have changed.
     pub predicted: Option<Runs>,
     pub fit: Fit,
 }
 
-/// Gives out ids that have not been used.
-#[derive(Clone, Copy, Debug)]
-pub struct Ids {
-    /// The first that this walk gave out, or will. Lower ones are the template's.
-    pub first: u64,
-    pub next: u64,
+/// The ways of labeling a slice.
+enum Method<'a> {
+    /// The labels stay as they are.
+    Copy,
+    /// They move with the image.
+    Carry,
+    /// They move with the image and are cut, by at most this far, with their topology kept.
+    Cut(Option<u32>),
+    Agglomerate(&'a BoundaryClassifier),
 }
 
-impl Ids {
-    pub fn from(first: u64) -> Self {
-        Self { first, next: first }
+impl Front {
+    pub fn new(labels: Runs, tracks: Tracks) -> Self {
+        Self { labels, tracks, partition: None }
     }
+}
 
-    /// None once they have run out.
-    pub fn fresh(&mut self) -> Option<Label> {
-        let id = Label::try_from(self.next).ok()?;
-        self.next += 1;
-        Some(id)
-    }
-
-    /// From 0 for the latest to 1 for a template's. Ids are given out in order, so no history is needed.
-    fn age(self, id: Label, regions: usize) -> f32 {
-        if u64::from(id) < self.first {
-            return 1.0;
+impl<'a> Method<'a> {
+    fn choose(
+        slice: &PreparedSlice,
+        motion: &Motion,
+        model: &'a Model,
+        settings: Settings,
+    ) -> Self {
+        let caution = motion.precision().or(slice.is_unreliable.then_some(UNRELIABLE_SHIFT));
+        match (&model.classifier, slice.is_unreliable, motion.precision()) {
+            _ if slice.flag == Some(Flag::Blank) => Self::Copy,
+            (None, ..) | (_, true, _) => Self::Cut(settings.max_shift.or(caution)),
+            (Some(_), false, Some(_)) => Self::Carry,
+            (Some(classifier), false, None) => Self::Agglomerate(classifier),
         }
-        ELDEST * ((self.next - u64::from(id)) as f32 / (TURNOVER * regions as f32)).min(1.0)
     }
 }
 
 pub fn step(
-    Front { labels: before, ids, partition: kept }: &mut Front,
-    around: Surroundings<'_>,
+    Front { labels: before, mut tracks, partition }: Front,
+    window: &Window<'_>,
     (model, settings): (&Model, Settings),
     cancel: &Cancel,
-) -> Result<Stepped, Canceled> {
-    let Surroundings { view, motion, .. } = around;
-    if view.flag == Some(Flag::Blank) {
-        return Ok(Stepped { labels: before.clone(), predicted: None, fit: Fit::default() });
-    }
-    let Some(judge) = model.judge.as_ref().filter(|_| !view.is_unreliable) else {
-        let partition = kept.get_or_insert_with(|| Partition::from_runs(before));
-        strict::predict(partition, motion, cancel)?;
-        // Matching places a boundary better than the image's edges do, and a poor image misleads.
-        let max_shift = (settings.max_shift.or(motion.is_stereo().then_some(1)))
-            .or(view.is_unreliable.then_some(2));
-        let fit = strict::fit(partition, view.strength(), max_shift, cancel)?;
-        return Ok(Stepped { labels: partition.label_runs(), predicted: None, fit });
-    };
-    *kept = None;
-    if motion.is_stereo() {
-        let predicted = motion.carry(before);
-        let labels = predicted.without_specks(SPECK);
-        return Ok(Stepped { predicted: Some(predicted), labels, fit: Fit::default() });
-    }
-    let frame = Frame::of(before);
-    let unframed = frame.as_ref().map(|frame| frame.removed_from(before));
-    let predicted = motion.carry(unframed.as_ref().unwrap_or(before));
-    let (mut labels, fit) = relabel(&predicted, around, judge, settings.max_shift, ids, cancel)?;
-    if let Some(frame) = frame {
-        labels = frame.around(&labels, before);
-    }
-    Ok(Stepped { labels, predicted: Some(predicted), fit })
+) -> Result<(Front, Reasoning), Canceled> {
+    let (slice, motion) = window[0];
+    Ok(match Method::choose(slice, motion, model, settings) {
+        Method::Copy => (Front { labels: before, tracks, partition }, Reasoning::default()),
+        Method::Carry => {
+            let predicted = motion.carry(&before);
+            let front = Front::new(Motion::settle(&predicted), tracks);
+            (front, Reasoning { predicted: Some(predicted), fit: Fit::default() })
+        }
+        Method::Cut(max_shift) => {
+            let mut partition = partition.unwrap_or_else(|| Partition::from_runs(&before));
+            cut::predict(&mut partition, motion, cancel)?;
+            let fit = cut::fit(&mut partition, slice.strength(), max_shift, cancel)?;
+            let front =
+                Front { labels: partition.label_runs(), tracks, partition: Some(partition) };
+            (front, Reasoning { predicted: None, fit })
+        }
+        Method::Agglomerate(classifier) => {
+            let frame = ImageFrame::of(&before);
+            let unframed = frame.as_ref().map(|frame| frame.removed_from(&before));
+            let predicted = motion.carry(unframed.as_ref().unwrap_or(&before));
+            let (mut labels, fit) = agglomerate(
+                &predicted,
+                window,
+                classifier,
+                settings.max_shift,
+                &mut tracks,
+                cancel,
+            )?;
+            if let Some(frame) = frame {
+                labels = frame.around(&labels, &before);
+            }
+            tracks.keep(&labels);
+            (Front::new(labels, tracks), Reasoning { predicted: Some(predicted), fit })
+        }
+    })
 }
 
-fn relabel(
+fn agglomerate(
     predicted: &Runs,
-    around: Surroundings<'_>,
-    judge: &Judge,
+    window: &Window<'_>,
+    classifier: &BoundaryClassifier,
     max_shift: Option<u32>,
-    ids: &mut Ids,
+    tracks: &mut Tracks,
     cancel: &Cancel,
 ) -> Result<(Runs, Fit), Canceled> {
-    let Surroundings { view, ahead, .. } = around;
-    let drawn = outline(predicted);
-    let ahead = ahead.filter(|(next, _)| !next.is_unreliable);
-    let echo = ahead.map(|(next, motion)| motion.reversed().carry_partly(next.nearby(), [1.0; 2]));
-    let guides: Vec<_> =
-        [(&drawn, GUIDE)].into_iter().chain(echo.iter().map(|echo| (echo, HINT))).collect();
-    let ((regions, count), (width, advice, (predicted, labels))) = rayon::join(
-        || fragments(view.strength(), &guides),
+    let (slice, drawn) = (window[0].0, outline(predicted));
+    let ahead = window.get(1).filter(|(next, _)| !next.is_unreliable);
+    let next_strength =
+        ahead.map(|(next, motion)| motion.reversed().carry_partly(next.nearby(), [1.0; 2]));
+    let guides: Vec<_> = [(&drawn, GUIDE)]
+        .into_iter()
+        .chain(next_strength.iter().map(|next| (next, HINT)))
+        .collect();
+    let (fragments, (width, prior, (predicted, labels))) = rayon::join(
+        || fragments(slice.strength(), &guides),
         || {
-            let reach = Reach::new(&drawn, view.strength(), max_shift, Advice::FAR);
-            let advice = Advice::new(&drawn, &reach, view.nearby(), echo.as_ref());
-            (reach.width as u32, advice, Segmentation::of_pieces(predicted))
+            let band = BandWidth::new(&drawn, slice.strength(), max_shift, TemporalPrior::FAR);
+            let prior = TemporalPrior::new(&drawn, &band, slice.nearby(), next_strength.as_ref());
+            (band.width as u32, prior, predicted.pieces())
         },
     );
     cancel.check()?;
-    let fragments = Segmentation { regions, count };
-    let ages: Vec<f32> = labels.iter().map(|&label| ids.age(label, labels.len())).collect();
-    let mut graph = Graph::new(&fragments, view.evidence(), &predicted, Some(&advice.map));
+    let ages: Vec<f32> = labels.iter().map(|&label| tracks.age(label, labels.len())).collect();
+    let mut graph = FragmentGraph::new(&fragments, slice.evidence(), &predicted, Some(&prior.map));
     cancel.check()?;
-    judge.agglomerate(&mut graph, &advice, &ages);
+    classifier.agglomerate(&mut graph, &prior, &ages);
     cancel.check()?;
 
     let segments = graph.segmentation(&fragments);
     let found = identify(&graph, &segments, &predicted, (&labels, &ages));
-    let found: Vec<_> = found.into_iter().map(|label| label.or_else(|| ids.fresh())).collect();
-    let labels = segments.regions.map(|segment| {
-        found[segment as usize].unwrap_or_else(|| labels[graph.best_overlap(segment).0 as usize])
-    });
+    let found: Vec<_> = found.into_iter().map(|label| label.or_else(|| tracks.begin())).collect();
+    let labels = segments
+        .map
+        .map(|segment| found[segment].unwrap_or_else(|| labels[graph.best_overlap(segment).0]));
     Ok((labels, Fit { max_shift: width, energy: Vec::new() }))
 }

@@ -1,24 +1,26 @@
-//! Carries labels along a run of slices, while other threads read ahead and store what is done.
+//! Takes steps along a route, while other threads read ahead and describe what is done.
 
 use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::events::{self, Census, Side};
 use super::model::Model;
-use super::quality::appraise;
-use super::step::{Front, Ids, Stepped, Surroundings, step};
-use super::view::View;
-use super::{Finished, Flag, Origin, Settings, SliceReport, Stack};
-use crate::evidence::{Motion, Pyramid, Strength, outline, parallax};
-use crate::partition::Runs;
-use crate::{Cancel, Image, Label};
+use super::reconcile::Names;
+use super::schedule::Route;
+use super::step::{Front, Reasoning, step};
+use super::tracks::IdSupply;
+use super::{Finished, Flag, Origin, Settings, SliceReport, Stack, Topology, Tracks, resume};
+use crate::evidence::{PreparedSlice, Pyramid, Strength, outline};
+use crate::labels::Runs;
+use crate::motion::{Motion, parallax};
+use crate::{Cancel, Canceled, Image, Label};
 
 /// Slices are read ahead in batches of at most this many pixels, or one at a time.
 const BATCH_PIXELS: usize = 4 << 20;
 
-pub struct Job<'a, S> {
+/// What the walks of one job share.
+pub struct Propagator<'a, S> {
     pub stack: &'a S,
     pub model: &'a Model,
     pub settings: Settings,
@@ -26,232 +28,249 @@ pub struct Job<'a, S> {
 }
 
 /// A labeled slice to go on from.
-pub struct Start {
+pub struct Departure {
     /// None for an unseen slice before the first.
     pub slice: Option<usize>,
-    pub labels: Runs,
-    pub ids: Ids,
-    /// The views of that slice and the ones after it, where they are at hand.
-    pub views: Vec<View>,
+    pub front: Front,
+    /// That slice and the ones after it, where they are at hand.
+    pub prepared: Vec<PreparedSlice>,
 }
 
 /// What becomes of a walk's results.
 #[derive(Clone, Copy)]
-pub enum Output<'a> {
+pub enum Destination<'a> {
     /// Only the last slice is wanted.
     Discard,
     Keep,
-    /// Kept under other ids, all below the number given.
-    Rename(&'a FxHashMap<Label, Label>, u64),
+    /// Kept under other ids, none of which the supply still has.
+    Rename(&'a Names, IdSupply),
 }
 
 /// A slice that is ready to be labeled.
 struct Ready {
     slice: usize,
-    view: View,
+    prepared: PreparedSlice,
     /// From the slice before it, unless that has no image to go by.
     motion: Option<Motion>,
     /// If the two are a stereo pair: the image before, and the range of disparities.
     stereo: Option<(Image, RangeInclusive<isize>)>,
 }
 
+/// What a step leaves to be described.
+struct Stepped {
+    labels: Runs,
+    tracks: Tracks,
+    motion: Motion,
+    reasoning: Reasoning,
+}
+
 struct Labeled {
     slice: usize,
     strength: Strength,
     flag: Option<Flag>,
-    motion: Motion,
     stepped: Stepped,
-    next_id: u64,
 }
 
-/// The slice that was stored last.
+/// The slice that was described last.
 struct Last {
     slice: Option<usize>,
     labels: Runs,
     census: Census,
 }
 
-impl<S: Stack> Job<'_, S> {
-    pub fn view(&self, slice: usize) -> Result<View, S::Error> {
+impl<S: Stack> Propagator<'_, S> {
+    pub fn prepared(&self, slice: usize) -> Result<PreparedSlice, S::Error> {
         self.cancel.check()?;
-        Ok(self.model.view(self.stack.image(slice)?))
+        Ok(self.model.prepare(self.stack.image(slice)?))
     }
 
-    /// Labels the first `count` slices of `route`. One more there is looked ahead to.
-    /// Gives the last slice's labels, under the ids that it was propagated with.
+    /// Gives the last labeled slice, under the ids that it was propagated with.
     pub fn walk(
         &self,
-        start: Start,
-        route: &[usize],
-        count: usize,
-        output: Output<'_>,
-    ) -> Result<(Runs, Ids), S::Error> {
-        let Start { slice, labels, ids, views } = start;
-        if count == 0 {
-            return Ok((labels, ids));
+        departure: Departure,
+        route: &Route,
+        destination: Destination<'_>,
+    ) -> Result<Front, S::Error> {
+        let Departure { slice, mut front, prepared } = departure;
+        if route.labeled == 0 {
+            return Ok(front);
         }
-        let looks_ahead = usize::from(self.model.judge.is_some());
-        let route = &route[..route.len().min(count + looks_ahead)];
-        let pixels = labels.dim().0 * labels.dim().1;
+        let look_ahead = self.settings.look_ahead();
+        let mut unread = &route.slices[..route.slices.len().min(route.labeled + look_ahead)];
+        let pixels = front.labels.dim().0 * front.labels.dim().1;
         let batch = (rayon::current_num_threads() - 1).min(BATCH_PIXELS / pixels).max(1);
 
-        let mut views = views.into_iter();
-        let first =
-            slice.map(|slice| views.next().map_or_else(|| self.view(slice), Ok)).transpose()?;
-        let mut last = self.begin(slice, &labels, first.as_ref(), output);
-        let mut front = Front { labels, ids, partition: None };
-        let mut unread = route;
+        let mut prepared = prepared.into_iter();
+        let first = slice
+            .map(|slice| prepared.next().map_or_else(|| self.prepared(slice), Ok))
+            .transpose()?;
+        let labels = destination.renamed(&front.labels);
+        let mut last = Last {
+            slice,
+            census: self.census(&labels, first.as_ref().map(PreparedSlice::strength)),
+            labels,
+        };
         let mut ready =
-            self.prepare(take(&mut unread, batch + looks_ahead), views.collect(), first.as_ref())?;
+            self.read(take(&mut unread, batch + look_ahead), prepared.collect(), first.as_ref())?;
         drop(first);
-        let (mut labeled, mut left) = (Vec::new(), count);
+        let (mut labeled, mut left) = (Vec::new(), route.labeled);
         while left > 0 || !labeled.is_empty() {
             let now = left.min(batch);
             let coming = take(&mut unread, batch);
-            let (steps, (stored, coming)) = rayon::join(
-                || self.label(&ready, now, &mut front),
+            let (steps, (saved, coming)) = rayon::join(
+                || self.label(&ready, now, front),
                 || {
-                    let before = ready.last().map(|ready| &ready.view);
+                    let before = ready.last().map(|ready| &ready.prepared);
                     rayon::join(
-                        || labeled.drain(..).try_for_each(|one| self.store(one, &mut last, output)),
-                        || self.prepare(coming, Vec::new(), before),
+                        || {
+                            labeled
+                                .drain(..)
+                                .try_for_each(|one| self.describe(one, &mut last, destination))
+                        },
+                        || self.read(coming, Vec::new(), before),
                     )
                 },
             );
-            stored?;
-            labeled.extend(ready.drain(..now).zip(steps?).map(
-                |(ready, (stepped, motion, next_id))| Labeled {
-                    slice: ready.slice,
-                    flag: ready.view.flag,
-                    strength: ready.view.pyramid.into_strength(),
-                    motion,
+            saved?;
+            let (reached, steps) = steps?;
+            front = reached;
+            labeled.extend(ready.drain(..now).zip(steps).map(
+                |(Ready { slice, prepared, .. }, stepped)| Labeled {
+                    slice,
+                    flag: prepared.flag,
+                    strength: prepared.pyramid.into_strength(),
                     stepped,
-                    next_id,
                 },
             ));
             ready.extend(coming?);
             left -= now;
         }
-        Ok((front.labels, front.ids))
-    }
-
-    fn begin(
-        &self,
-        slice: Option<usize>,
-        labels: &Runs,
-        view: Option<&View>,
-        output: Output<'_>,
-    ) -> Last {
-        let labels = output.renamed(labels);
-        Last { slice, census: self.census(&labels, view.map(View::strength)), labels }
+        Ok(front)
     }
 
     /// Empty where the topology is kept, since only events need it.
     fn census(&self, labels: &Runs, strength: Option<&Strength>) -> Census {
         match strength {
-            _ if self.model.judge.is_none() => Census::default(),
+            _ if self.settings.topology == Topology::Strict => Census::default(),
             Some(strength) => Census::of(labels, strength),
             None => Census::of(labels, &outline(labels)),
         }
     }
 
-    fn prepare(
+    /// `prepared` has the first few of `slices`.
+    fn read(
         &self,
         slices: &[usize],
-        mut views: Vec<View>,
-        before: Option<&View>,
+        mut prepared: Vec<PreparedSlice>,
+        before: Option<&PreparedSlice>,
     ) -> Result<Vec<Ready>, S::Error> {
-        views.truncate(slices.len());
-        let unread = slices[views.len()..].par_iter().map(|&slice| self.view(slice));
-        views.extend(unread.collect::<Result<Vec<_>, _>>()?);
-        let motions: Vec<_> = (0..views.len())
+        prepared.truncate(slices.len());
+        let unread = slices[prepared.len()..].par_iter().map(|&slice| self.prepared(slice));
+        prepared.extend(unread.collect::<Result<Vec<_>, _>>()?);
+        let motions: Vec<_> = (0..prepared.len())
             .into_par_iter()
             .map(|i| {
-                let before = i.checked_sub(1).map(|i| &views[i]).or(before);
+                let before = i.checked_sub(1).map(|i| &prepared[i]).or(before);
                 let Some(before) = before.filter(|before| !before.is_unreliable) else {
                     return (None, None);
                 };
-                match parallax(&before.image, &views[i].image) {
+                match parallax(&before.image, &prepared[i].image) {
                     Some(range) => (None, Some((before.image.clone(), range))),
-                    None => (Some(views[i].motion_from(before)), None),
+                    None => (Some(Motion::onto(&before.pyramid, &prepared[i])), None),
                 }
             })
             .collect();
-        let all = slices.iter().zip(views).zip(motions);
+        let all = slices.iter().zip(prepared).zip(motions);
         Ok(all
-            .map(|((&slice, view), (motion, stereo))| Ready { slice, view, motion, stereo })
+            .map(|((&slice, prepared), (motion, stereo))| Ready { slice, prepared, motion, stereo })
             .collect())
     }
 
+    /// Steps through the first `count` of `ready`.
     fn label(
         &self,
         ready: &[Ready],
         count: usize,
-        front: &mut Front,
-    ) -> Result<Vec<(Stepped, Motion, u64)>, S::Error> {
-        let steps =
-            ready[..count].iter().enumerate().map(|(i, Ready { view, motion, stereo, .. })| {
-                let labels = &front.labels;
-                let from_labels = || match stereo {
-                    Some((before, range)) => {
-                        Motion::stereo([before, &view.image], labels, range.clone())
-                    }
-                    None => view.motion_from_outline(&Pyramid::new(outline(labels))),
-                };
-                let motion = motion.clone().unwrap_or_else(from_labels);
-                let ahead =
-                    ready.get(i + 1).and_then(|next| Some((&next.view, next.motion.as_ref()?)));
-                let around = Surroundings { view, motion: &motion, ahead };
-                let stepped = step(front, around, (self.model, self.settings), self.cancel)?;
-                front.labels.clone_from(&stepped.labels);
-                Ok((stepped, motion, front.ids.next))
+        mut front: Front,
+    ) -> Result<(Front, Vec<Stepped>), Canceled> {
+        let mut steps = Vec::new();
+        for (i, Ready { prepared, motion, stereo, .. }) in ready[..count].iter().enumerate() {
+            let motion = motion.clone().unwrap_or_else(|| match stereo {
+                Some((before, range)) => {
+                    Motion::stereo([before, &prepared.image], &front.labels, range.clone())
+                }
+                None => Motion::onto(&Pyramid::new(outline(&front.labels)), prepared),
             });
-        steps.collect()
+            let ahead = ready[i + 1..].iter().take(self.settings.look_ahead());
+            let ahead = ahead.map_while(|next| Some((&next.prepared, next.motion.as_ref()?)));
+            let window: Vec<_> = [(prepared, &motion)].into_iter().chain(ahead).collect();
+            let reasoning;
+            (front, reasoning) = step(front, &window, (self.model, self.settings), self.cancel)?;
+            steps.push(Stepped {
+                labels: front.labels.clone(),
+                tracks: front.tracks.clone(),
+                motion,
+                reasoning,
+            });
+        }
+        Ok((front, steps))
     }
 
-    fn store(&self, labeled: Labeled, last: &mut Last, output: Output<'_>) -> Result<(), S::Error> {
-        let Labeled { slice, strength, flag, motion, stepped, next_id } = labeled;
-        let next_id = match output {
-            Output::Discard => return Ok(()),
-            Output::Keep => next_id,
-            Output::Rename(_, next_id) => next_id,
+    /// Finds a slice's events and its report, and saves it.
+    fn describe(
+        &self,
+        labeled: Labeled,
+        last: &mut Last,
+        destination: Destination<'_>,
+    ) -> Result<(), S::Error> {
+        let Labeled { slice, strength, flag, stepped } = labeled;
+        let Stepped { labels, tracks, motion, reasoning } = stepped;
+        let tracks = match destination {
+            Destination::Discard => return Ok(()),
+            Destination::Keep => tracks,
+            Destination::Rename(_, ids) => tracks.renamed(|id| destination.name(id), ids),
         };
-        let labels = output.renamed(&stepped.labels);
-        let (report, map) = appraise(slice, &labels, &strength, flag);
+        let labels = destination.renamed(&labels);
         let census = self.census(&labels, Some(&strength));
-        let is_backward = last.slice.is_some_and(|last| last > slice);
-        let mut events = stepped.predicted.map_or(Vec::new(), |predicted| {
-            let before = Side { census: &last.census, aligned: &output.renamed(&predicted) };
-            events::between(before, Side { census: &census, aligned: &labels }, slice)
-        });
-        if is_backward {
-            events = events::reversed(events, slice + 1);
-        }
-        let report = SliceReport {
-            shift: motion.shift,
-            max_shift: stepped.fit.max_shift,
-            energy: stepped.fit.energy,
-            provisional: self.model.judge.is_some()
-                && !is_backward
-                && slice + 1 == self.stack.slices(),
-            next_id,
-            ..report
-        };
         let before = std::mem::replace(last, Last { slice: Some(slice), labels, census });
-        if self.stack.is_stored(slice) {
-            return Ok(());
-        }
-
-        let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
-        self.stack.finish(Finished { labels: map, report, events, strength, origin })
+        resume::save(self.stack, slice, || {
+            let is_backward = before.slice.is_some_and(|before| before > slice);
+            let mut events = reasoning.predicted.map_or(Vec::new(), |predicted| {
+                let before =
+                    Side { census: &before.census, aligned: &destination.renamed(&predicted) };
+                events::between(before, Side { census: &last.census, aligned: &last.labels }, slice)
+            });
+            if is_backward {
+                events = events::reversed(events, slice + 1);
+            }
+            let plain = Finished::new(slice, &last.labels, strength, flag);
+            let report = SliceReport {
+                shift: motion.shift,
+                max_shift: reasoning.fit.max_shift,
+                energy: reasoning.fit.energy,
+                provisional: !is_backward
+                    && slice + self.settings.look_ahead() >= self.stack.slices(),
+                next_id: tracks.ids.next,
+                ..plain.report
+            };
+            let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
+            Finished { report, events, tracks, origin, ..plain }
+        })
     }
 }
 
-impl Output<'_> {
+impl Destination<'_> {
+    fn name(self, id: Label) -> Label {
+        match self {
+            Self::Rename(names, _) => *names.get(&id).unwrap_or(&id),
+            Self::Discard | Self::Keep => id,
+        }
+    }
+
     pub fn renamed(self, labels: &Runs) -> Runs {
         match self {
-            Self::Rename(names, _) => labels.map(|id| *names.get(&id).unwrap_or(&id)),
-            _ => labels.clone(),
+            Self::Rename(..) => labels.map(|id| self.name(id)),
+            Self::Discard | Self::Keep => labels.clone(),
         }
     }
 }

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::clock::Clock;
 use super::energy::Energy;
-use super::grid::{Grid, Mask};
-use super::moves::{Attempt, Jump};
-use super::record::Record;
+use super::moves::{Jump, JumpProposal};
+use super::record::BatchRecord;
+use crate::grid::{FramedGrid, Mask, Point};
 
 /// How one jump has fared.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn add(&mut self, Attempt { from, log_ratio }: Attempt) {
+    pub fn add(&mut self, JumpProposal { from, log_ratio }: JumpProposal) {
         *self =
             self.plus(Self { tries: 1, seconds: from as u64, chances: log_ratio.min(0.0).exp() });
     }
@@ -73,9 +73,10 @@ impl Catalog {
 
     /// Adds a jump for each patch on which two chains disagreed for most of their last batch.
     /// Each chain is compared with the next, and with the one of least energy.
-    pub fn discover(&mut self, model: &Energy, records: &[&Record], clock: &Clock) {
+    pub fn discover(&mut self, model: &Energy, records: &[&BatchRecord], clock: &Clock) {
         let sweeps = records[0].sweeps() as u16;
-        let majority = |record: &&Record| record.inside().iter().map(|&n| n > sweeps / 2).collect();
+        let majority =
+            |record: &&BatchRecord| record.inside().iter().map(|&n| n > sweeps / 2).collect();
         let modes: Vec<Mask> = records.iter().map(majority).collect();
         let energy = |chain: &usize| records[*chain].mean_energy();
         let lowest = (0..records.len()).min_by(|a, b| energy(a).total_cmp(&energy(b))).unwrap_or(0);
@@ -106,11 +107,11 @@ impl Catalog {
     }
 }
 
-fn outline(grid: &Grid, patch: &[usize]) -> Outline {
+fn outline(grid: &FramedGrid, patch: &[usize]) -> Outline {
     let empty = [usize::MAX, usize::MAX, 0, 0, patch.len()];
     patch.iter().map(|&pixel| grid.position(pixel)).fold(
         empty,
-        |[top, left, bottom, right, area], (y, x)| {
+        |[top, left, bottom, right, area], Point { x, y }| {
             [top.min(y), left.min(x), bottom.max(y), right.max(x), area]
         },
     )

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use super::clock::Clock;
 use super::energy::Energy;
-use super::grid::{Grid, Mask, opposite};
+use crate::grid::{FramedGrid, Mask, opposite};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tree {
@@ -17,12 +17,12 @@ enum Tree {
     Sink,
 }
 
-/// Values of `Node::parent` beyond the eight directions.
+/// Values of `FlowNode::parent` beyond the eight directions.
 const TERMINAL: u8 = 8;
 const ORPHAN: u8 = 9;
 
 #[derive(Clone, Copy)]
-struct Node {
+struct FlowNode {
     /// Unused capacity from the source if positive, and to the sink if negative.
     supply: f32,
     /// The augmentation at which `depth` was last known to lead to a terminal.
@@ -33,9 +33,9 @@ struct Node {
     active: bool,
 }
 
-pub struct Flow {
-    grid: Grid,
-    nodes: Vec<Node>,
+pub struct MaxFlow {
+    grid: FramedGrid,
+    nodes: Vec<FlowNode>,
     /// Unused capacity toward each neighbor.
     spare: Vec<[f32; 8]>,
     active: VecDeque<usize>,
@@ -43,9 +43,9 @@ pub struct Flow {
     augmentations: u32,
 }
 
-impl Flow {
+impl MaxFlow {
     pub fn new(model: &Energy) -> Self {
-        let node = |pixel| Node {
+        let node = |pixel| FlowNode {
             supply: model.odds(pixel),
             checked: 0,
             depth: 1,
@@ -108,7 +108,7 @@ impl Flow {
                 0.0.. => Tree::Source,
                 _ => Tree::Sink,
             };
-            *node = Node { tree, parent: TERMINAL, depth: 1, active: false, ..*node };
+            *node = FlowNode { tree, parent: TERMINAL, depth: 1, active: false, ..*node };
         }
         for pixel in self.grid.pixels() {
             let tree = self.nodes[pixel].tree;
@@ -141,7 +141,7 @@ impl Flow {
 
     /// Claims the free neighbors of `pixel`, until it meets an open arc to the other tree.
     fn grow(&mut self, pixel: usize) -> Option<(usize, usize)> {
-        let Node { tree, checked, depth, .. } = self.nodes[pixel];
+        let FlowNode { tree, checked, depth, .. } = self.nodes[pixel];
         if tree == Tree::Neither {
             return None;
         }
@@ -154,7 +154,7 @@ impl Flow {
                 return Some(arc);
             }
             let parent = opposite(direction) as u8;
-            self.nodes[next] = Node { tree, parent, checked, depth: depth + 1, ..found };
+            self.nodes[next] = FlowNode { tree, parent, checked, depth: depth + 1, ..found };
             self.activate(next);
         }
         None
@@ -163,7 +163,7 @@ impl Flow {
     /// The parent of `pixel` and the arc between them, unless it is a root or an orphan.
     #[inline]
     fn link(&self, pixel: usize) -> Option<(usize, (usize, usize))> {
-        let Node { tree, parent, .. } = self.nodes[pixel];
+        let FlowNode { tree, parent, .. } = self.nodes[pixel];
         (parent < TERMINAL).then(|| {
             let above = self.grid.neighbor(pixel, parent.into());
             (above, self.arc(tree, above, opposite(parent.into())))

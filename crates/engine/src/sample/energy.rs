@@ -6,7 +6,7 @@
 use std::f32::consts::{FRAC_PI_8, SQRT_2};
 
 use super::Neighbors;
-use super::grid::{Grid, Mask, opposite};
+use crate::grid::{FramedGrid, Mask, opposite};
 
 /// Stands for the log odds of a probability of 1. It outweighs any outline, and stays finite so
 /// that a constraint that must pass through such pixels still has shapes to compare.
@@ -35,7 +35,7 @@ pub fn sum_of(values: &[f32; 8], chosen: u8) -> f32 {
 }
 
 pub struct Energy {
-    pub grid: Grid,
+    pub grid: FramedGrid,
     /// The log odds of each pixel when all its neighbors are background.
     pub alone: Vec<f32>,
     /// What each neighbor adds to that by being foreground: twice the cost of the pair.
@@ -52,7 +52,7 @@ impl Energy {
     /// `odds` is ln P(foreground) − ln P(background), and infinite where a pixel is fixed.
     /// `affinity(pixel, direction)` scales w for the first four directions.
     pub fn new(
-        grid: Grid,
+        grid: FramedGrid,
         odds: &[f32],
         (smoothness, neighbors): (f64, Neighbors),
         affinity: impl Fn(usize, usize) -> f32,

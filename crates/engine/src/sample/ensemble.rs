@@ -5,16 +5,16 @@ use rayon::prelude::*;
 use super::Constraint;
 use super::catalog::{Catalog, Score};
 use super::clock::{Clock, OutOfTime};
-use super::grid::Mask;
 use super::moves::{Chain, stream};
-use super::plan::Plan;
-use super::record::Record;
+use super::plan::MovePlan;
+use super::record::BatchRecord;
 use super::shape::Shape;
 use super::starts::{Starts, targets};
+use crate::grid::Mask;
 
 struct Walker<'a> {
     chain: Chain<'a>,
-    record: Record<'a>,
+    record: BatchRecord<'a>,
     scores: Vec<Score>,
     /// The least energy that it has met, and that shape. Without a constraint the cut has it.
     lowest: Option<(f64, Mask)>,
@@ -36,7 +36,7 @@ impl<'a> Ensemble<'a> {
             Walker {
                 lowest: (constraint != Constraint::Free)
                     .then(|| (shape.energy(), shape.mask().into())),
-                record: Record::new(&shape, sides),
+                record: BatchRecord::new(&shape, sides),
                 scores: Vec::new(),
                 chain: Chain::new(shape, constraint, random),
             }
@@ -50,7 +50,7 @@ impl<'a> Ensemble<'a> {
     }
 
     /// Each chain's last batch.
-    pub fn records(&self) -> Vec<&Record<'a>> {
+    pub fn records(&self) -> Vec<&BatchRecord<'a>> {
         self.walkers.iter().map(|walker| &walker.record).collect()
     }
 
@@ -63,7 +63,7 @@ impl<'a> Ensemble<'a> {
     /// Runs a batch of `sweeps`, the first of which is number `first` of its epoch.
     pub fn batch(
         &mut self,
-        plan: &Plan,
+        plan: &MovePlan,
         first: usize,
         sweeps: u16,
         clock: &Clock,
@@ -91,7 +91,7 @@ impl<'a> Ensemble<'a> {
         let Self { starts, walkers, catalog } = self;
         let scores = |entry: usize| walkers.iter().map(move |walker| walker.scores[entry]);
         catalog.prune(|entry| scores(entry).fold(Score::default(), Score::plus));
-        let records: Vec<&Record> = walkers.iter().map(|walker| &walker.record).collect();
+        let records: Vec<&BatchRecord> = walkers.iter().map(|walker| &walker.record).collect();
         catalog.discover(starts.model, &records, clock);
         for walker in walkers {
             walker.scores = vec![Score::default(); catalog.entries.len()];

@@ -1,10 +1,10 @@
 //! A level set whose thresholds are the shapes of least energy under a rising bias.
 
 use super::clock::Clock;
-use super::cut::Flow;
+use super::cut::MaxFlow;
 use super::energy::Energy;
-use super::grid::Mask;
 use crate::Canceled;
+use crate::grid::Mask;
 
 /// The biases on either side of zero, in nats a pixel. A patch of n pixels that costs c to flip
 /// does so at c / n, so these tell apart doubtful patches from four pixels to a few hundred.
@@ -22,7 +22,7 @@ pub struct LevelSet {
 
 impl LevelSet {
     pub fn new(model: &Energy, clock: &Clock) -> Result<Self, Canceled> {
-        let mut flow = Flow::new(model);
+        let mut flow = MaxFlow::new(model);
         let best = flow.cut(clock);
         let mut heights = model.grid.signed_distance(&best);
         for (height, &inside) in heights.iter_mut().zip(&best) {

@@ -2,19 +2,20 @@
 //!
 //! A [`Problem`] becomes an `Energy`, whose minimum cuts under a rising bias make a `LevelSet`.
 //! Each `Chain` starts near one of those cuts and walks by the kernels in `moves`, in the mix that a
-//! `Plan` sets. Its `Record` of each batch goes into a `Tally`, which says when to stop and gives
+//! `MovePlan` sets. Its `BatchRecord` of each batch goes into a `BatchMeans`, which says when to stop and gives
 //! the [`Posterior`].
 
 mod appearance;
 mod catalog;
 mod clock;
 mod cut;
-mod energy;
+pub(crate) mod energy;
 mod ensemble;
-mod grid;
+
 mod level_set;
-mod moves;
-pub mod partitions;
+pub(crate) mod moves;
+
+mod batch_means;
 mod plan;
 mod posterior;
 mod problem;
@@ -23,12 +24,12 @@ mod run;
 mod settings;
 mod shape;
 mod starts;
-mod tally;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod topology;
 mod walk;
 
+pub use moves::{Random, stream};
 pub use posterior::{Area, Convergence, Estimate, Posterior, Samples, ShapeTopology, Trace};
 pub use problem::{Evidence, Problem};
 pub use run::Progress;

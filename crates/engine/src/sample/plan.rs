@@ -3,13 +3,13 @@
 //! Most pixels are never in doubt, and a few decide when the run may stop. So work is shared
 //! about evenly between three tiers: all pixels, the doubtful ones, and the hardest.
 
+use super::batch_means::Doubt;
 use super::catalog::{Catalog, Score};
 use super::clock::{Clock, OutOfTime};
 use super::energy::Energy;
-use super::grid::{Grid, Mask};
 use super::level_set::LevelSet;
-use super::moves::{Bead, Chain, lines};
-use super::tally::Doubt;
+use super::moves::{Chain, LineSite, lines};
+use crate::grid::{FramedGrid, Mask};
 
 /// Pixels that were the same more often than this are left to the sweeps of the whole image.
 const SURE: f64 = 0.97;
@@ -18,23 +18,23 @@ const SURE: f64 = 0.97;
 const SELDOM: f64 = 0.005;
 const SELDOM_PERIOD: usize = 8;
 
-/// The most times that a jump comes up in one round of its rota.
+/// The most times that a jump comes up in one round of its schedule.
 const MOST_TRIES: u8 = 8;
 
 /// Some pixels, with the moves that serve them.
 struct Tier {
     pixels: Vec<usize>,
-    lines: Vec<Vec<Bead>>,
-    jumps: Rota,
+    lines: Vec<Vec<LineSite>>,
+    jumps: JumpSchedule,
 }
 
 /// Jumps that take turns.
-struct Rota {
+struct JumpSchedule {
     entries: Vec<usize>,
     each_turn: usize,
 }
 
-impl Rota {
+impl JumpSchedule {
     /// A slow jump comes up more often. A turn draws about `pixels` pixels at most.
     fn new(catalog: &Catalog, entries: Vec<usize>, pixels: usize) -> Self {
         let wanted = |entry: usize| catalog.entries[entry].score.memory();
@@ -63,12 +63,12 @@ impl Tier {
         mask.iter_mut().zip(&model.movable).for_each(|(inside, movable)| *inside &= movable);
         let pixels: Vec<usize> = (0..mask.len()).filter(|&pixel| mask[pixel]).collect();
         let lines = lines(model, &pixels, &mask);
-        Self { jumps: Rota::new(catalog, jumps, 3 * pixels.len() / 2), pixels, lines }
+        Self { jumps: JumpSchedule::new(catalog, jumps, 3 * pixels.len() / 2), pixels, lines }
     }
 }
 
 /// Gives the outlines in `mask` room to move, and leaves its specks to the Gibbs sweep.
-fn widened(grid: &Grid, mask: &[bool], reach: usize) -> Mask {
+fn widened(grid: &FramedGrid, mask: &[bool], reach: usize) -> Mask {
     let mut clusters = mask.to_vec();
     for pixel in (0..mask.len()).filter(|&pixel| mask[pixel]) {
         clusters[pixel] = grid.neighbors(pixel).iter().filter(|&&next| mask[next]).count() > 1;
@@ -76,8 +76,8 @@ fn widened(grid: &Grid, mask: &[bool], reach: usize) -> Mask {
     grid.dilated(clusters, reach)
 }
 
-pub struct Plan {
-    seldom: Rota,
+pub struct MovePlan {
+    seldom: JumpSchedule,
     doubtful: Tier,
     hard: Tier,
     /// The passes over the hard tier in a sweep.
@@ -87,12 +87,12 @@ pub struct Plan {
     far_moves: bool,
 }
 
-impl Plan {
+impl MovePlan {
     /// Local moves only, in and near `mask`.
     pub fn local(model: &Energy, mask: Mask) -> Self {
         let none = Catalog::default();
         Self {
-            seldom: Rota::new(&none, Vec::new(), 0),
+            seldom: JumpSchedule::new(&none, Vec::new(), 0),
             doubtful: Tier::new(model, model.grid.dilated(mask, 1), &none, Vec::new()),
             hard: Tier::new(model, Vec::new(), &none, Vec::new()),
             repeats: 0,
@@ -127,7 +127,7 @@ impl Plan {
         let doubtful = Tier::new(model, widened(grid, &doubtful, 1), catalog, often);
         let share = doubtful.pixels.len().max(1);
         Self {
-            seldom: Rota::new(catalog, seldom, 2 * share),
+            seldom: JumpSchedule::new(catalog, seldom, 2 * share),
             repeats: (share / hard.pixels.len().max(1)).min(16),
             doubtful,
             hard,

@@ -3,16 +3,15 @@
 use ndarray::Array2;
 
 use super::clock::Clock;
-use super::cut::Flow;
+use super::cut::MaxFlow;
 use super::energy::{CERTAIN, Energy};
-use super::grid::{Grid, Mask};
 use super::{Constraint, Settings, appearance};
-use crate::partition::SIDES;
+use crate::grid::{FramedGrid, Mask, Point, SIDES};
 use crate::{Canceled, Image};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Evidence {
-    /// Color models are fitted to it, and an outline is cheaper along its edges.
+    /// Opponent models are fitted to it, and an outline is cheaper along its edges.
     Image(Image),
     /// P(foreground) from 0 to 1, used as it is. NaN counts as one half.
     Probability(Array2<f32>),
@@ -42,17 +41,17 @@ impl Problem {
         Self { evidence, template: None, scribbles: None }
     }
 
-    pub(super) fn scribble(&self, at: (usize, usize)) -> Option<bool> {
-        self.scribbles.as_ref().and_then(|scribbles| scribbles[at])
+    pub(super) fn scribble(&self, at: Point) -> Option<bool> {
+        self.scribbles.as_ref().and_then(|scribbles| scribbles[at.index()])
     }
 
     pub(super) fn energy(&self, settings: &Settings, clock: &Clock) -> Result<Energy, Canceled> {
         let dim = self.evidence.dim();
         assert!(self.template.iter().all(|template| template.dim() == dim), "template's size");
         assert!(self.scribbles.iter().all(|scribbles| scribbles.dim() == dim), "scribbles' size");
-        let grid = Grid::new(dim);
+        let grid = FramedGrid::new(dim);
         let pairs = (settings.smoothness, settings.neighbors);
-        let pinned = |odds: &dyn Fn((usize, usize)) -> f32| {
+        let pinned = |odds: &dyn Fn(Point) -> f32| {
             grid.framed(0.0, |at| match self.scribble(at) {
                 Some(true) => f32::INFINITY,
                 Some(false) => f32::NEG_INFINITY,
@@ -63,12 +62,15 @@ impl Problem {
             })
         };
         Ok(match &self.evidence {
-            Evidence::Probability(p) => {
-                Energy::new(grid, &pinned(&|at| (p[at] / (1.0 - p[at])).ln()), pairs, |_, _| 1.0)
-            }
+            Evidence::Probability(p) => Energy::new(
+                grid,
+                &pinned(&|at| (p[at.index()] / (1.0 - p[at.index()])).ln()),
+                pairs,
+                |_, _| 1.0,
+            ),
             Evidence::Image(image) => {
                 let fit = appearance::fit(self, image, clock)?;
-                let odds = pinned(&|(y, x)| fit.odds[grid.index(y, x)]);
+                let odds = pinned(&|at| fit.odds[grid.index(at)]);
                 Energy::new(grid, &odds, pairs, |pixel, direction| fit.affinity[pixel][direction])
             }
         })
@@ -84,13 +86,13 @@ impl Problem {
     ) -> Mask {
         let grid = &model.grid;
         if let Some(template) = &self.template {
-            return grid.framed(false, |at| self.scribble(at).unwrap_or(template[at]));
+            return grid.framed(false, |at| self.scribble(at).unwrap_or(template[at.index()]));
         }
         if settings.topology == Constraint::Free {
             return vec![false; grid.size()];
         }
         // The topology must not depend on how far the cut got before the time limit.
-        let mut shape = Flow::new(model).cut(&clock.unlimited());
+        let mut shape = MaxFlow::new(model).cut(&clock.unlimited());
         let pieces = grid.pieces(shape.clone(), SIDES);
         let speck = pieces.iter().map(Vec::len).max().unwrap_or(0) / 50;
         let marked = |piece: &Vec<usize>| piece.iter().any(|&pixel| !model.movable[pixel]);

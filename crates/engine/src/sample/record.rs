@@ -1,7 +1,7 @@
 //! What one chain did in one batch of sweeps.
 
-use super::grid::{Grid, Mask};
 use super::shape::Shape;
+use crate::grid::{FramedGrid, Mask, Point};
 
 /// For each pixel, the sweeps after which a flag was up. A change is booked for the rest of the
 /// batch when it is seen, so pixels that keep still cost nothing.
@@ -24,7 +24,7 @@ impl Counter {
     }
 }
 
-pub struct Record<'a> {
+pub struct BatchRecord<'a> {
     /// For each pixel, the bits of its side neighbors that are in the image.
     sides: &'a [u8],
     inside: Counter,
@@ -34,9 +34,9 @@ pub struct Record<'a> {
     pub energies: Vec<f64>,
 }
 
-/// What [`Record::new`] needs to know of the grid.
-pub fn sides(grid: &Grid) -> Vec<u8> {
-    grid.framed(0, |(y, x)| {
+/// What [`BatchRecord::new`] needs to know of the grid.
+pub fn sides(grid: &FramedGrid) -> Vec<u8> {
+    grid.framed(0, |Point { x, y }| {
         let exists = [x + 1 < grid.width, y + 1 < grid.height, x > 0, y > 0];
         (0..4).map(|side| u8::from(exists[side]) << (2 * side)).sum()
     })
@@ -48,7 +48,7 @@ fn on_outline(inside: bool, around: u8, sides: u8) -> bool {
     (if inside { !around } else { around }) & sides != 0
 }
 
-impl<'a> Record<'a> {
+impl<'a> BatchRecord<'a> {
     /// A batch that consists of `shape` alone.
     pub fn new(shape: &Shape, sides: &'a [u8]) -> Self {
         let outline = (shape.mask().iter().zip(shape.neighborhoods()).zip(sides))

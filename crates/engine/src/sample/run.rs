@@ -3,20 +3,19 @@
 
 use ndarray::Array2;
 
+use super::batch_means::{BatchMeans, Doubt, FEWEST_BATCHES};
 use super::clock::{Clock, OutOfTime};
 use super::energy::Energy;
 use super::ensemble::Ensemble;
-use super::grid::Mask;
 use super::level_set::{LevelSet, UNBIASED};
-use super::plan::Plan;
+use super::plan::MovePlan;
 use super::posterior::{Convergence, Estimate, Posterior, ShapeTopology, Trace};
 use super::record::sides;
 use super::shape::Shape;
 use super::starts::Starts;
-use super::tally::{Doubt, FEWEST_BATCHES, Tally};
 use super::{Constraint, Settings};
 use crate::Canceled;
-use crate::partition::SIDES;
+use crate::grid::{Mask, SIDES};
 
 /// The sweeps of each epoch of local moves, in which the chains settle into their own modes.
 const SETTLING: [u16; 2] = [4, 4];
@@ -32,13 +31,13 @@ pub struct Progress<'a> {
     /// From 0 to 1, and never falling.
     pub done: f64,
     pub convergence: Convergence,
-    tally: &'a Tally,
+    batch_means: &'a BatchMeans,
 }
 
 impl Progress<'_> {
     /// P(foreground) so far.
     pub fn marginal(&self) -> Array2<f32> {
-        self.tally.marginal()
+        self.batch_means.marginal()
     }
 }
 
@@ -53,13 +52,13 @@ pub fn run(
     let level_set = LevelSet::new(model, clock)?;
     let starts = Starts { model, level_set: &level_set, constraint, template, clock };
     let (sides, mut best) = (sides(&grid), Shape::new(model, &level_set.cut(UNBIASED)));
-    let mut run = Run {
+    let mut run = Sampling {
         model,
         tolerance: settings.tolerance,
         clock,
         watch,
         ensemble: Ensemble::new(&starts, &best, &sides, settings.seed),
-        tally: Tally::new(grid),
+        batch_means: BatchMeans::new(grid),
         doubts: Vec::new(),
         earlier: None,
         trace: Trace::default(),
@@ -87,13 +86,13 @@ pub fn run(
     })
 }
 
-struct Run<'a, 'w> {
+struct Sampling<'a, 'w> {
     model: &'a Energy,
     tolerance: f64,
     clock: &'a Clock,
     watch: &'w mut dyn FnMut(&Progress),
     ensemble: Ensemble<'a>,
-    tally: Tally,
+    batch_means: BatchMeans,
     doubts: Vec<Doubt>,
     /// The last finished epoch, and the sweep at which it began.
     earlier: Option<(Estimate, usize)>,
@@ -102,7 +101,7 @@ struct Run<'a, 'w> {
     done: f64,
 }
 
-impl Run<'_, '_> {
+impl Sampling<'_, '_> {
     fn converge(&mut self) -> Result<(), OutOfTime> {
         // The starts are the first batch, so that there is an estimate however soon time is up.
         self.count();
@@ -120,8 +119,8 @@ impl Run<'_, '_> {
                 if self.convergence().converged {
                     return Ok(());
                 }
-                let needed = self.shortfall() * self.tally.batches as f64;
-                if self.tally.batches >= 2 && needed > MOST_BATCHES {
+                let needed = self.shortfall() * self.batch_means.batches as f64;
+                if self.batch_means.batches >= 2 && needed > MOST_BATCHES {
                     break needed;
                 }
             };
@@ -134,7 +133,7 @@ impl Run<'_, '_> {
     fn settle(&mut self) -> Result<(), OutOfTime> {
         let mut mask: Mask = self.ensemble.records()[0].outline().iter().map(|&n| n > 0).collect();
         self.doubts.iter().for_each(|doubt| mask[doubt.pixel] = true);
-        let plan = Plan::local(self.model, mask);
+        let plan = MovePlan::local(self.model, mask);
         SETTLING.into_iter().try_for_each(|sweeps| {
             self.begin_epoch()?;
             self.batch(&plan, sweeps)
@@ -142,38 +141,38 @@ impl Run<'_, '_> {
     }
 
     /// Learns from the epoch that ended, and begins the next.
-    fn adapt(&mut self) -> Result<Plan, OutOfTime> {
+    fn adapt(&mut self) -> Result<MovePlan, OutOfTime> {
         self.ensemble.revise_jumps(self.clock);
         self.begin_epoch()?;
-        Ok(Plan::new(self.model, &self.ensemble.catalog, &self.doubts))
+        Ok(MovePlan::new(self.model, &self.ensemble.catalog, &self.doubts))
     }
 
     fn begin_epoch(&mut self) -> Result<(), OutOfTime> {
         self.clock.tick()?;
         self.earlier = Some(self.estimate());
-        self.tally.clear();
+        self.batch_means.clear();
         Ok(())
     }
 
-    fn batch(&mut self, plan: &Plan, sweeps: u16) -> Result<(), OutOfTime> {
-        self.ensemble.batch(plan, self.tally.sweeps(), sweeps, self.clock)?;
+    fn batch(&mut self, plan: &MovePlan, sweeps: u16) -> Result<(), OutOfTime> {
+        self.ensemble.batch(plan, self.batch_means.sweeps(), sweeps, self.clock)?;
         self.sweeps += usize::from(sweeps);
         self.count();
         Ok(())
     }
 
-    /// Adds the chains' last batch to the tally and the trace, and tells the watcher.
+    /// Adds the chains' last batch to the batch_means and the trace, and tells the watcher.
     fn count(&mut self) {
         let records = self.ensemble.records();
         let energies: Vec<&[f64]> = records.iter().map(|record| &record.energies[..]).collect();
         self.trace.extend(self.sweeps, &energies);
-        self.tally.add(&records);
-        self.doubts = self.tally.doubts();
-        let counted = (self.tally.batches as f64 / FEWEST_BATCHES as f64).min(1.0);
+        self.batch_means.add(&records);
+        self.doubts = self.batch_means.doubts();
+        let counted = (self.batch_means.batches as f64 / FEWEST_BATCHES as f64).min(1.0);
         let toward_tolerance = counted / self.shortfall().max(1.0);
         self.done = self.done.max(toward_tolerance).max(self.clock.used()).min(1.0);
         let convergence = self.convergence();
-        (self.watch)(&Progress { done: self.done, convergence, tally: &self.tally });
+        (self.watch)(&Progress { done: self.done, convergence, batch_means: &self.batch_means });
     }
 
     fn shortfall(&self) -> f64 {
@@ -181,16 +180,19 @@ impl Run<'_, '_> {
     }
 
     fn convergence(&self) -> Convergence {
-        self.tally.convergence(&self.doubts, self.tolerance)
+        self.batch_means.convergence(&self.doubts, self.tolerance)
     }
 
     fn estimate(&self) -> (Estimate, usize) {
-        (self.tally.estimate(self.convergence()), self.sweeps.saturating_sub(self.tally.sweeps()))
+        (
+            self.batch_means.estimate(self.convergence()),
+            self.sweeps.saturating_sub(self.batch_means.sweeps()),
+        )
     }
 
     /// The last epoch, or the one before it if the clock left that the longer.
     fn finish(mut self, converged: bool) -> (Estimate, Trace) {
-        let sweeps = self.tally.sweeps();
+        let sweeps = self.batch_means.sweeps();
         let earlier =
             self.earlier.take().filter(|(earlier, _)| earlier.convergence.sweeps > sweeps);
         let (estimate, warm_up) = earlier.filter(|_| !converged).unwrap_or_else(|| self.estimate());

@@ -1,7 +1,7 @@
 //! A shape, with what every move asks about it kept up to date.
 
 use super::energy::{BLOCK, Energy};
-use super::grid::{Mask, opposite};
+use crate::grid::{Mask, opposite};
 
 #[derive(Clone)]
 pub struct Shape<'a> {
@@ -26,7 +26,7 @@ impl<'a> Shape<'a> {
         self.inside[pixel]
     }
 
-    /// The bits of the pixel's [`Neighborhood`](crate::partition::Neighborhood).
+    /// The bits of the pixel's [`Neighborhood`](crate::grid::Neighborhood).
     #[inline]
     pub fn around(&self, pixel: usize) -> u8 {
         self.around[pixel]

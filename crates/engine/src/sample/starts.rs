@@ -6,13 +6,13 @@ use std::collections::BinaryHeap;
 use rand::seq::IteratorRandom;
 
 use super::Constraint;
+use super::batch_means::CHAINS;
 use super::clock::Clock;
 use super::energy::Energy;
-use super::grid::Mask;
 use super::level_set::{CUTS, LevelSet, UNBIASED};
 use super::moves::Random;
 use super::shape::Shape;
-use super::tally::CHAINS;
+use crate::grid::{Mask, Point};
 
 /// What each chain starts from or aims at: the biased cuts, from the smallest to the largest,
 /// without the patches that cost far more than the entropy of their outline could repay.
@@ -70,9 +70,11 @@ impl<'a> Starts<'a> {
             // Over to some blob that the template does not touch.
             1 => {
                 let elsewhere = grid.pixels().filter(|&at| target[at] && !self.template[at]);
-                if let Some((y, x)) = elsewhere.choose(random).map(|pixel| grid.position(pixel)) {
+                if let Some(Point { x, y }) =
+                    elsewhere.choose(random).map(|pixel| grid.position(pixel))
+                {
                     let nearness = |pixel: usize| {
-                        let (row, column) = grid.position(pixel);
+                        let Point { x: column, y: row } = grid.position(pixel);
                         -((row.abs_diff(y) + column.abs_diff(x)) as f32)
                     };
                     self.morph(&mut shape, &everything, simple, height);

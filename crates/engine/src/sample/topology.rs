@@ -4,9 +4,8 @@
 //! move that changes many pixels has to show a way there, one allowed flip at a time.
 
 use super::Constraint;
-use super::grid::opposite;
 use super::shape::Shape;
-use crate::partition::Neighborhood;
+use crate::grid::{Neighborhood, opposite};
 
 impl Constraint {
     /// Whether `pixel` may flip. The answer is the same for flipping it back.

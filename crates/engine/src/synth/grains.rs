@@ -4,10 +4,9 @@ use std::f32::consts::TAU;
 
 use ndarray::Array2;
 use rand::RngExt;
-use rustc_hash::FxHashMap;
 
 use super::{MAX_DEVIATIONS, Settings, Subject, normal, stream};
-use crate::partition::Runs;
+use crate::labels::Runs;
 use crate::{Label, LabelMap};
 
 /// The side of a cell, for sections of mean area 1.
@@ -49,7 +48,7 @@ impl Lattice {
     }
 }
 
-pub(super) struct Grains {
+pub(super) struct PowerDiagram {
     lattice: Lattice,
     waves: [Wave; WAVES],
     settings: Settings,
@@ -62,7 +61,7 @@ struct Wave {
     push: [f32; 2],
 }
 
-impl Grains {
+impl PowerDiagram {
     pub fn new(settings: &Settings) -> Self {
         let rng = &mut stream(settings.seed, Subject::Warp, 0);
         let waves = [(); WAVES].map(|()| Wave {
@@ -79,7 +78,7 @@ impl Grains {
         let Lattice { cell, margin, counts } = self.lattice;
         let [xs, ys] = self.warped(z, shift);
         let mut best = vec![f32::INFINITY; width * height];
-        let mut labels: Vec<Label> = vec![1; width * height];
+        let mut labels: Vec<Label> = vec![Label(1); width * height];
         let layer = |z: f32| ((z + margin) / cell).max(0.0) as usize;
         let layers = layer(z - REACH * cell)..(layer(z + REACH * cell) + 1).min(counts[2]);
         let per_layer = counts[0] * counts[1];
@@ -102,7 +101,7 @@ impl Grains {
                     best[row.clone()].iter_mut().zip(&mut labels[row]).zip(points)
                 {
                     let power = (x - center[0]).powi(2) + (y - center[1]).powi(2) + offset;
-                    *label = if power < *best { index as Label + 1 } else { *label };
+                    *label = if power < *best { Label(index as u32 + 1) } else { *label };
                     *best = if power < *best { power } else { *best };
                 }
             }
@@ -141,21 +140,14 @@ impl Grains {
 /// Gives each piece below `smallest` pixels to the larger one that it has most border with.
 fn without_crumbs(labels: &LabelMap, smallest: u32) -> LabelMap {
     let (pieces, mut ids) = Runs::new(labels.view()).pieces();
-    let areas = pieces.areas(ids.len());
-    let mut borders = FxHashMap::<(usize, usize), usize>::default();
-    pieces.for_each_border(|border| {
-        let [a, b] = border.ids.map(|piece| piece as usize);
-        for (crumb, host) in [(a, b), (b, a)] {
-            if areas[crumb] < smallest && areas[host] >= smallest {
-                *borders.entry((crumb, host)).or_default() += border.span.x.len();
-            }
-        }
-    });
-    let mut borders: Vec<_> =
-        borders.into_iter().map(|(pieces, length)| (length, pieces)).collect();
+    let (areas, graph) = (pieces.areas(), pieces.map.contact_lengths());
+    let sides = graph.all_edges().flat_map(|(a, b, &length)| [(length, a, b), (length, b, a)]);
+    let mut borders: Vec<_> = sides
+        .filter(|&(_, crumb, host)| areas[crumb] < smallest && areas[host] >= smallest)
+        .collect();
     borders.sort_unstable();
-    for (_, (crumb, host)) in borders {
+    for (_, crumb, host) in borders {
         ids[crumb] = ids[host];
     }
-    pieces.map(|piece| ids[piece as usize]).to_array()
+    pieces.map.map(|piece| ids[piece]).to_array()
 }

@@ -3,13 +3,14 @@
 
 use std::f32::consts::TAU;
 
-use ndarray::{Array2, Axis, Zip};
+use ndarray::{Array2, Zip};
 use rand::RngExt;
 use rustc_hash::FxHashMap;
 
 use super::{Lines, Random, Settings, Subject, normal, stream};
 use crate::LabelMap;
-use crate::partition::{Runs, pair};
+use crate::grid::{Beyond, blur_axis, flat_mut, pair};
+use crate::labels::Runs;
 
 pub(super) fn photograph(truth: &LabelMap, settings: &Settings, rng: &mut Random) -> Array2<u8> {
     let runs = Runs::new(truth.view());
@@ -125,14 +126,7 @@ fn clouds((height, width): (usize, usize), size: f32, rng: &mut Random) -> Array
 
 /// The optics: weights of 1, 2 and 1 along each axis.
 fn blur(image: &mut Array2<f32>) {
-    for axis in [Axis(0), Axis(1)] {
-        let sharp = image.clone();
-        for (to, from) in [((1, None), (0, Some(-1))), ((0, Some(-1)), (1, None))] {
-            let [to, from] = [to, from].map(|(start, end)| ndarray::Slice::new(start, end, 1));
-            Zip::from(image.slice_axis_mut(axis, to))
-                .and(sharp.slice_axis(axis, to))
-                .and(sharp.slice_axis(axis, from))
-                .for_each(|out, own, other| *out += (other - own) / 4.0);
-        }
-    }
+    let (height, width) = image.dim();
+    blur_axis(flat_mut(image), width, height, Beyond::Repeat);
+    blur_axis(flat_mut(image), 1, width, Beyond::Repeat);
 }

@@ -11,21 +11,23 @@
 mod grains;
 mod micrograph;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use ndarray::Array2;
 use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::{Distribution, StandardNormal};
 
+use rand_distr::{Distribution, StandardNormal};
 pub use settings::{Lines, Settings};
 
-use self::grains::{Grains, Lattice};
+use self::grains::{Lattice, PowerDiagram};
 use crate::LabelMap;
+use crate::sample::Random;
 
 /// A block of grains. Any slice can be cut from it without the others.
 pub struct Volume {
     settings: Settings,
-    grains: Grains,
+    grains: PowerDiagram,
 }
 
 pub struct Section {
@@ -39,7 +41,7 @@ impl Volume {
     /// If [`Settings::check`] refuses the settings.
     pub fn new(settings: &Settings) -> Self {
         settings.check().expect("valid settings");
-        Self { settings: *settings, grains: Grains::new(settings) }
+        Self { settings: *settings, grains: PowerDiagram::new(settings) }
     }
 
     /// No grain has an id above this.
@@ -59,8 +61,6 @@ impl Volume {
 
 /// The stage errs by at most this many standard deviations.
 const MAX_DEVIATIONS: f32 = 3.0;
-
-type Random = Xoshiro256PlusPlus;
 
 #[derive(Clone, Copy)]
 enum Subject {

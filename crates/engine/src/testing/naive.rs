@@ -1,29 +1,29 @@
-//! Topology by flood fill, with none of the engines' code.
+//! Invariants by flood fill, with none of the engines' code.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::{Array2, s};
 
-use crate::{Label, LabelMap};
+use crate::grid::Id;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Topology {
-    pub adjacent: BTreeSet<[Label; 2]>,
+pub struct Invariants<T> {
+    pub adjacent: BTreeSet<[T; 2]>,
     /// Each label's pieces and holes.
-    pub shapes: BTreeMap<Label, [usize; 2]>,
+    pub shapes: BTreeMap<T, [usize; 2]>,
 }
 
-pub fn topology(labels: &LabelMap) -> Topology {
-    let shape = |label: Label| {
+pub fn topology<T: Id>(labels: &Array2<T>) -> Invariants<T> {
+    let shape = |label: T| {
         let mut mask = Array2::from_elem((labels.nrows() + 2, labels.ncols() + 2), false);
         mask.slice_mut(s![1..=labels.nrows(), 1..=labels.ncols()])
             .assign(&labels.mapv(|other| other == label));
         (label, [pieces(mask.clone(), false), pieces(!mask, true) - 1])
     };
-    Topology { adjacent: adjacent(labels), shapes: ids(labels).into_iter().map(shape).collect() }
+    Invariants { adjacent: adjacent(labels), shapes: ids(labels).into_iter().map(shape).collect() }
 }
 
-pub fn ids(labels: &LabelMap) -> BTreeSet<Label> {
+pub fn ids<T: Id>(labels: &Array2<T>) -> BTreeSet<T> {
     labels.iter().copied().collect()
 }
 
@@ -34,7 +34,7 @@ pub fn neighbors((height, width): (usize, usize)) -> impl Iterator<Item = [[usiz
     pairs.filter(move |[_, [y, x]]| *y < height && *x < width)
 }
 
-pub fn adjacent(labels: &LabelMap) -> BTreeSet<[Label; 2]> {
+pub fn adjacent<T: Id>(labels: &Array2<T>) -> BTreeSet<[T; 2]> {
     let pairs = neighbors(labels.dim()).map(|pair| pair.map(|at| labels[at]));
     pairs.filter(|[a, b]| a != b).map(|[a, b]| [a.min(b), a.max(b)]).collect()
 }

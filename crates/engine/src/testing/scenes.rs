@@ -5,10 +5,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::evidence::outline;
+use crate::labels::Runs;
 use crate::measure::score;
-use crate::partition::Runs;
 use crate::synth::{Settings, Volume};
-use crate::{Image, LabelMap};
+use crate::{Image, Label, LabelMap};
 
 pub fn random(seed: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed)
@@ -33,7 +33,7 @@ pub fn awkward(seed: u64) -> LabelMap {
             }
         }
     }
-    labels
+    labels.mapv(Label)
 }
 
 /// The map moved by `[dx, dy]`, with its edge repeated.

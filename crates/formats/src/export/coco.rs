@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
+use ringcut_engine::grid::{Label, Point};
+use ringcut_engine::labels::{Border, Runs};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
 
 use super::label_stack::{LabelStack, each_slice};
 use crate::{Result, coco_runs};
-use ringcut_engine::Label;
-use ringcut_engine::partition::{Border, Runs};
 
 #[derive(Serialize)]
 struct CocoAnnotation {
@@ -80,13 +80,13 @@ pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
 fn transposed(runs: &Runs) -> Runs {
     let (height, width) = runs.dim();
     // For each column, the id and the first row of each run.
-    let mut columns: Vec<_> = (0..width).map(|x| vec![(runs.at(x, 0), 0)]).collect();
+    let mut columns: Vec<_> = (0..width).map(|x| vec![(runs.at(Point::new(x, 0)), 0)]).collect();
     runs.for_each_border(|Border { ids, span, offset }| {
         if offset == width {
             columns[span.x].iter_mut().for_each(|column| column.push((ids[1], span.y + 1)));
         }
     });
-    columns.iter_mut().for_each(|column| column.push((0, height)));
+    columns.iter_mut().for_each(|column| column.push((Label::default(), height)));
     let pairs = columns.iter().flat_map(|column| column.windows(2));
     Runs::from_lengths(height, pairs.map(|two| (two[0].0, two[1].1 - two[0].1)))
         .expect("each column is whole")

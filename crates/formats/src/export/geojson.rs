@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use crate::Result;
+use ringcut_engine::labels::Runs;
 use ringcut_engine::measure::outlines;
-use ringcut_engine::partition::Runs;
+
+use crate::Result;
 
 /// A feature for each label, in pixels from the top left corner.
 pub fn regions_geojson(labels: impl Into<Runs>, slice: usize) -> Result<Vec<u8>> {

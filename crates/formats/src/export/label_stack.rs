@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use rayon::prelude::*;
+use ringcut_engine::labels::Runs;
 
 use crate::{Result, Spacing};
-use ringcut_engine::partition::Runs;
 
 /// Slices that are worked on at once, whatever the number of cores.
 const BATCH: usize = 4;

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
+use ringcut_engine::measure::{Measurements, Sizes};
 use serde_json::json;
 
 use super::label_stack::{LabelStack, each_slice};
 use super::tables::rounded;
 use crate::Result;
-use ringcut_engine::measure::{Measurements, Sizes};
 
 pub(super) fn write(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     let (mut sizes, dim) = (Sizes::default(), stack.labels(0)?.dim());

@@ -3,12 +3,12 @@
 use std::f64::consts::PI;
 use std::io::{self, Write};
 
+use ringcut_engine::Label;
+use ringcut_engine::measure::{Contact, Grains, Measurements, equivalent_diameter};
 use serde::Serialize;
 
 use super::label_stack::{LabelStack, each_slice};
 use crate::Result;
-use ringcut_engine::Label;
-use ringcut_engine::measure::{Contact, Grains, Measurements, equivalent_diameter};
 
 const PIXELS: [f64; 2] = [1.0, 1.0];
 

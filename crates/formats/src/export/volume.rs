@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
+use ringcut_engine::Label;
+
 use super::label_stack::{LabelStack, each_slice};
 use crate::Result;
 use crate::write::npy::write_header;
 use crate::write::tiff::{EncodedPage, PageWriter};
-use ringcut_engine::Label;
 
 pub(super) fn tiff(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     let mut pages = PageWriter::new(stack.slices(), stack.spacing());
@@ -15,8 +16,8 @@ pub(super) fn tiff(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
 
 pub(super) fn npy(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     let (height, width) = stack.labels(0)?.dim();
-    write_header::<Label>(&[stack.slices(), height, width], out)?;
-    voxels(stack, Label::to_ne_bytes, out)
+    write_header::<u32>(&[stack.slices(), height, width], out)?;
+    voxels(stack, |label| label.0.to_ne_bytes(), out)
 }
 
 /// Legacy structured points. The ids belong to cells, since values at points are interpolated.
@@ -27,7 +28,7 @@ pub(super) fn vtk(stack: &dyn LabelStack, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "DIMENSIONS {} {} {}", width + 1, height + 1, depth + 1)?;
     writeln!(out, "SPACING {x} {y} {z}\nORIGIN 0 0 0\nCELL_DATA {}", width * height * depth)?;
     writeln!(out, "SCALARS labels unsigned_int 1\nLOOKUP_TABLE default")?;
-    voxels(stack, Label::to_be_bytes, out)?;
+    voxels(stack, |label| label.0.to_be_bytes(), out)?;
     Ok(writeln!(out)?)
 }
 

@@ -1,11 +1,11 @@
 //! A decoded plane, and its reading as a picture.
 
 use ndarray::{Array2, Axis, Zip};
+use ringcut_engine::Image;
 
 use super::{ColorModel, Layout, Number, SampleBuffer, with_samples};
 use crate::Result;
 use crate::tiff_directory::ByteOrder;
-use ringcut_engine::Image;
 
 pub struct Pixels {
     pub samples: SampleBuffer,

@@ -2,11 +2,11 @@
 
 use half::f16;
 use ndarray::{Array2, Array3, ArrayView2, Axis, Zip, s};
+use ringcut_engine::grid::Rect;
 
 use super::Number;
 use crate::tiff_directory::ByteOrder;
 use crate::{Error, Result};
-use ringcut_engine::grid::Rect;
 
 /// Indexed `[sample, row, column]`, with any strides.
 pub enum SampleBuffer {

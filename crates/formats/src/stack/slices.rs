@@ -1,14 +1,14 @@
 //! Decodes a stack's slices as images, probabilities or labels.
 
 use ndarray::Array2;
+use ringcut_engine::grid::{Rect, Size};
+use ringcut_engine::{Image, LabelMap};
 
 use super::ImageStack;
 use crate::read::{ColorModel, ImageFile, Pixels};
 use crate::source::{SliceSource, check_bounds};
-use crate::template::{TemplateKind, labels_of};
+use crate::template::{TemplateKind, into_labels, labels_of};
 use crate::{ErrorKind, Result};
-use ringcut_engine::grid::{Rect, Size};
-use ringcut_engine::{Image, LabelMap};
 
 impl SliceSource for ImageStack {
     fn slices(&self) -> usize {
@@ -83,7 +83,7 @@ impl ImageStack {
 
     pub fn labels_as(&self, slice: usize, kind: TemplateKind) -> Result<LabelMap> {
         let pixels = self.pixels(slice)?;
-        self.file(slice).source.blame(|| Ok(labels_of(&pixels, kind)?.labels))
+        self.file(slice).source.blame(|| Ok(into_labels(labels_of(&pixels, kind)?.labels)))
     }
 
     fn file(&self, slice: usize) -> &ImageFile {

@@ -1,12 +1,12 @@
 //! Recognizes a label map that was smoothed or was once a JPEG, and a photograph sent in place of one.
 
 use ndarray::{ArrayView2, Axis, Zip, s};
+use ringcut_engine::labels::Runs;
 use rustc_hash::FxHashSet;
 
 use super::ids::count_ids;
+use super::kind::Values;
 use crate::read::Pixels;
-use ringcut_engine::LabelMap;
-use ringcut_engine::partition::Runs;
 
 /// The blended pixels that a few thin segments could explain.
 const CHANCE_BLENDS: f64 = 40.0;
@@ -20,7 +20,7 @@ const MANY_SPECKS: usize = 500;
 
 /// Whether many pixels hold a value between those on either side, in a picture where that cannot
 /// be put down to segments one pixel wide.
-pub(super) fn is_blended(pixels: &Pixels, map: &LabelMap) -> bool {
+pub(super) fn is_blended(pixels: &Pixels, map: &Values) -> bool {
     let (height, width) = map.dim();
     if height < 3 || width < 3 {
         return false;
@@ -65,7 +65,7 @@ pub(super) enum Speckle {
 }
 
 /// The pixels of a slanting line also stand alone, so 0 and maps of two values do not count.
-pub(super) fn speckle(map: &LabelMap) -> Speckle {
+pub(super) fn speckle(map: &Values) -> Speckle {
     const FAINT: u32 = 16;
     let (height, width) = map.dim();
     if height < 3 || width < 3 {

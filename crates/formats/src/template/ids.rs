@@ -1,16 +1,15 @@
 //! From stored values or colors to ids.
 
 use ndarray::{Array2, Zip};
+use ringcut_engine::labels::Runs;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::kind::TemplateKind;
+use super::kind::{TemplateKind, Values};
 use crate::read::{ColorModel, Pixels, SampleBuffer};
 use crate::{ErrorKind, Result};
-use ringcut_engine::partition::Runs;
-use ringcut_engine::{Label, LabelMap};
 
 pub(super) struct StoredIds {
-    pub map: LabelMap,
+    pub map: Values,
     /// The ids were given out here, one for each color.
     pub from_colors: bool,
 }
@@ -48,16 +47,16 @@ impl StoredIds {
     }
 }
 
-pub(super) fn count_ids(labels: &LabelMap) -> usize {
+pub(super) fn count_ids(labels: &Values) -> usize {
     let mut ids = FxHashSet::default();
     Runs::from(labels).for_each(|id, _| _ = ids.insert(id));
     ids.len()
 }
 
-fn stored(samples: &SampleBuffer, kind: TemplateKind) -> Result<LabelMap> {
+fn stored(samples: &SampleBuffer, kind: TemplateKind) -> Result<Values> {
     // OpenCV's watershed marks its lines with -1, and ImageJ marks what is unset with NaN.
     let is_line = |value: f64| kind == TemplateKind::ZeroLines && (value < 0.0 || value.is_nan());
-    let is_valid = |value: f64| f64::from(value as Label) == value || is_line(value);
+    let is_valid = |value: f64| f64::from(value as u32) == value || is_line(value);
     if matches!(samples, SampleBuffer::F32(_) | SampleBuffer::F64(_))
         && samples.map(0, is_valid).iter().any(|valid| !valid)
     {
@@ -66,7 +65,7 @@ fn stored(samples: &SampleBuffer, kind: TemplateKind) -> Result<LabelMap> {
             values.indexed_iter().find(|(_, value)| !is_valid(**value)).expect("one was seen");
         let message = format!(
             "the value at x={x}, y={y} is {value}, and ids are whole numbers from 0 to {}",
-            Label::MAX
+            u32::MAX
         );
         return Err(if value < 0.0 || value.is_nan() {
             let message =
@@ -76,19 +75,19 @@ fn stored(samples: &SampleBuffer, kind: TemplateKind) -> Result<LabelMap> {
             ErrorKind::InvalidLabels.because(message)
         });
     }
-    Ok(samples.map(0, |value| value as Label))
+    Ok(samples.map(0, |value| value as u32))
 }
 
 /// Numbers colors from 1 in the order that they first appear. The one that most likely means
 /// "nothing" is 0: transparent, or else black, or else white.
-fn number_colors(planes: &[Array2<f32>], opacity: Option<&Array2<f32>>) -> LabelMap {
+fn number_colors(planes: &[Array2<f32>], opacity: Option<&Array2<f32>>) -> Values {
     type ColorKey = [u32; 4];
     const CLEAR: ColorKey = [0; 4];
     let solid = |value: f32| -> ColorKey { [value.to_bits(), value.to_bits(), value.to_bits(), 1] };
     let channel = |index: usize| &planes[index.min(planes.len() - 1)];
-    let mut numbers = FxHashMap::<ColorKey, Label>::default();
+    let mut numbers = FxHashMap::<ColorKey, u32>::default();
     let mut last = None;
-    let mut map = LabelMap::from_shape_fn(planes[0].dim(), |at| {
+    let mut map = Values::from_shape_fn(planes[0].dim(), |at| {
         let [red, green, blue] = [0, 1, 2].map(|index| channel(index)[at].to_bits());
         let key = if opacity.is_some_and(|opacity| opacity[at] == 0.0) {
             CLEAR
@@ -96,14 +95,14 @@ fn number_colors(planes: &[Array2<f32>], opacity: Option<&Array2<f32>>) -> Label
             [red, green, blue, 1]
         };
         if last.is_none_or(|(known, _)| known != key) {
-            let next = numbers.len() as Label + 1;
+            let next = numbers.len() as u32 + 1;
             last = Some((key, *numbers.entry(key).or_insert(next)));
         }
         last.map_or(0, |(_, number)| number)
     });
     let nothing = [CLEAR, solid(0.0), solid(255.0), solid(65535.0)];
     if let Some(&nothing) = nothing.iter().find_map(|key| numbers.get(key)) {
-        map.mapv_inplace(|id| if id == nothing { 0 } else { id - Label::from(id > nothing) });
+        map.mapv_inplace(|id| if id == nothing { 0 } else { id - u32::from(id > nothing) });
     }
     map
 }

@@ -1,11 +1,10 @@
 //! Templates whose segments are set apart by lines, and how to tell them from those with a background.
 
 use ndarray::Array2;
+use ringcut_engine::labels::Runs;
 
-use super::kind::{Interpretation, TemplateKind};
+use super::kind::{Interpretation, TemplateKind, Values};
 use crate::read::Pixels;
-use ringcut_engine::partition::Runs;
-use ringcut_engine::{Label, LabelMap};
 
 /// The greatest mean width of the lines in a drawing, and of the zeros in a label map, in pixels.
 const WIDEST_DRAWN: f64 = 10.0;
@@ -14,8 +13,8 @@ const WIDEST_ZEROS: f64 = 3.5;
 const LARGEST_SPECK: usize = 4;
 
 /// Decides, once for the whole image, whether one of the values is lines.
-pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Interpretation {
-    let (low, high) = map.fold((Label::MAX, 0), |(low, high), &id| (id.min(low), id.max(high)));
+pub(super) fn interpret(map: Values, stored: TemplateKind) -> Interpretation {
+    let (low, high) = map.fold((u32::MAX, 0), |(low, high), &id| (id.min(low), id.max(high)));
     let verdict = if low < high && map.iter().all(|&id| id == low || id == high) {
         let lows = map.fold(0, |lows, &id| lows + usize::from(id == low));
         as_drawing(&map.mapv(|id| (id == low) == (2 * lows <= map.len())), low)
@@ -31,13 +30,13 @@ pub(super) fn interpret(map: LabelMap, stored: TemplateKind) -> Interpretation {
 }
 
 enum Verdict {
-    Lines(LabelMap, TemplateKind),
+    Lines(Values, TemplateKind),
     /// With a warning if it was a close thing.
     AsStored(Option<String>),
 }
 
 /// `ink` is the rarer of two values, of which `low` is the lower.
-fn as_drawing(ink: &Array2<bool>, low: Label) -> Verdict {
+fn as_drawing(ink: &Array2<bool>, low: u32) -> Verdict {
     let (lines, labels) = (LineMask::new(ink), enclosed(ink));
     // Wide lines could as well be stripes or a ring, unless they are a sparse network.
     let share = lines.area as f64 / ink.len() as f64;
@@ -58,7 +57,7 @@ fn as_drawing(ink: &Array2<bool>, low: Label) -> Verdict {
     }))
 }
 
-fn as_zero_lines(map: &LabelMap) -> Verdict {
+fn as_zero_lines(map: &Values) -> Verdict {
     let zeros = map.mapv(|id| id == 0);
     let lines = LineMask::new(&zeros);
     // A plain background has too little outline to be worth filling in.
@@ -85,7 +84,7 @@ fn thick_side(width: f64) -> usize {
 /// Pixels that may be lines.
 struct LineMask<'a> {
     mask: &'a Array2<bool>,
-    runs: Runs,
+    runs: Runs<bool>,
     area: usize,
     /// In pixel sides.
     outline: usize,
@@ -93,14 +92,16 @@ struct LineMask<'a> {
 
 impl<'a> LineMask<'a> {
     fn new(mask: &'a Array2<bool>) -> Self {
-        let (runs, mut outline) = (Runs::new(mask.mapv(u32::from).view()), 0);
+        let (runs, mut outline) = (Runs::from(mask), 0);
+        let mut area = 0;
+        runs.for_each(|is_line, span| area += usize::from(is_line) * span.x.len());
         runs.for_each_border(|border| outline += border.span.x.len());
-        Self { mask, area: runs.areas(2)[1] as usize, runs, outline }
+        Self { mask, area, runs, outline }
     }
 
     /// Their mean width, if they are lines at all: most of their outline is there to part two of
     /// the `filled` segments, and most of the segments' boundaries lie in them.
-    fn width(&self, filled: &LabelMap) -> Option<f64> {
+    fn width(&self, filled: &Values) -> Option<f64> {
         let mask = self.mask.as_slice().expect("standard layout");
         let (mut boundary, mut covered) = (0, 0);
         Runs::new(filled.view()).for_each_border(|border| {
@@ -137,19 +138,19 @@ pub(super) fn ink(pixels: &Pixels) -> Array2<bool> {
 }
 
 /// Numbers the areas between `lines` from 1 in raster order, and shares the lines out among them.
-pub(super) fn enclosed(lines: &Array2<bool>) -> LabelMap {
+pub(super) fn enclosed(lines: &Array2<bool>) -> Values {
     let (pieces, kinds) = Runs::new(lines.mapv(u32::from).view()).pieces();
     let speck = LARGEST_SPECK.min(lines.len() / kinds.len() / 25);
     let mut unused = 1..;
     let number = |(&is_line, area): (&u32, u32)| {
         if is_line == 0 && area as usize > speck { unused.next().unwrap_or(0) } else { 0 }
     };
-    let numbers: Vec<u32> = kinds.iter().zip(pieces.areas(kinds.len())).map(number).collect();
-    without_zeros(pieces.map(|piece| numbers[piece as usize]).to_array())
+    let numbers: Vec<u32> = kinds.iter().zip(pieces.areas()).map(number).collect();
+    without_zeros(pieces.map.map(|piece| numbers[piece]).to_array())
 }
 
 /// Grows the other labels into 0, a layer at a time. Ties go to the left, then to above.
-pub(super) fn without_zeros(mut map: LabelMap) -> LabelMap {
+pub(super) fn without_zeros(mut map: Values) -> Values {
     let (width, len) = (map.ncols(), map.len());
     let ids = map.as_slice_mut().expect("standard layout");
     let sides = |at: usize| {

@@ -16,19 +16,19 @@ mod rasterize;
 mod shapes;
 mod text;
 
-use serde::{Deserialize, Serialize};
-
 pub(super) use interpret::labels_of;
 pub use kind::TemplateKind;
 pub use plain::{read_scribbles, read_shape};
+use ringcut_engine::LabelMap;
+use serde::{Deserialize, Serialize};
 
 use self::ids::count_ids;
 use self::kind::Interpretation;
+pub(crate) use self::kind::into_labels;
 use self::open::read_plane;
 use self::plane::TemplatePlane;
 use super::read::Format;
 use super::{Frame, Result, Source};
-use ringcut_engine::LabelMap;
 
 /// How a template was read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +55,6 @@ pub fn read_template(
         let (file, count) = (source.name().to_owned(), count_ids(&labels));
         let warnings =
             warnings.into_iter().chain(warning).map(|note| format!("{file}: {note}")).collect();
-        Ok((labels, TemplateReading { file, format, kind, labels: count, warnings }))
+        Ok((into_labels(labels), TemplateReading { file, format, kind, labels: count, warnings }))
     })
 }

@@ -3,9 +3,9 @@
 use ndarray::s;
 use rustc_hash::FxHashSet;
 
+use super::kind::Values;
 use super::shapes::{Geometry, LabeledShape, LinearRing, malformed};
 use crate::{ErrorKind, Result};
-use ringcut_engine::{Label, LabelMap};
 
 /// How many times over the image may be painted. It bounds the time that a small file can take.
 const MAX_COATS: usize = 16;
@@ -14,13 +14,13 @@ const MAX_COATS: usize = 16;
 pub(super) fn rasterize(
     shapes: &[LabeledShape],
     dim: (usize, usize),
-) -> Result<(LabelMap, Vec<String>)> {
+) -> Result<(Values, Vec<String>)> {
     let mut canvas = Canvas {
-        labels: LabelMap::zeros(dim),
+        labels: Values::zeros(dim),
         budget: MAX_COATS * dim.0 * dim.1 + (1 << 22),
         overlap: 0,
     };
-    let mut areas: Vec<(Label, &Geometry)> = Vec::new();
+    let mut areas: Vec<(u32, &Geometry)> = Vec::new();
     let mut unused = shapes.iter().filter_map(|shape| shape.id).max().unwrap_or(0);
     for shape in shapes {
         if shape.id.is_none() {
@@ -42,7 +42,7 @@ pub(super) fn rasterize(
             dim.1, dim.0
         )));
     }
-    let ids: Vec<Label> = shapes.iter().filter_map(|shape| shape.id).collect();
+    let ids: Vec<u32> = shapes.iter().filter_map(|shape| shape.id).collect();
     let repeats = ids.len() - ids.iter().collect::<FxHashSet<_>>().len();
     let outside = areas.iter().filter(|(_, area)| area.leaves(dim)).count();
     let warnings = [
@@ -84,7 +84,7 @@ impl Geometry {
 }
 
 struct Canvas {
-    labels: LabelMap,
+    labels: Values,
     /// The pixels and edge crossings that may still be worked on.
     budget: usize,
     overlap: usize,
@@ -100,10 +100,10 @@ impl Canvas {
     }
 
     /// Gives the number of pixels covered.
-    fn paint(&mut self, id: Label, area: &Geometry) -> Result<usize> {
+    fn paint(&mut self, id: u32, area: &Geometry) -> Result<usize> {
         let height = self.labels.nrows();
         let (mut covered, mut overlap) = (0, 0);
-        let mut set = |label: &mut Label| {
+        let mut set = |label: &mut u32| {
             overlap += usize::from(*label != 0 && *label != id);
             covered += 1;
             *label = id;

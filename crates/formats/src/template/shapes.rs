@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use crate::{Error, ErrorKind};
-use ringcut_engine::Label;
 
 pub(super) type LinearRing = Vec<[f64; 2]>;
 
@@ -16,7 +15,7 @@ pub(super) enum Geometry {
 
 pub(super) struct LabeledShape {
     /// The id that the file gives it, if any.
-    pub id: Option<Label>,
+    pub id: Option<u32>,
     pub areas: Vec<Geometry>,
 }
 
@@ -26,7 +25,7 @@ pub(super) fn malformed(cause: &str) -> Error {
 }
 
 /// A whole number, or text that holds one.
-pub(super) fn whole_number(value: &Value) -> Option<Label> {
+pub(super) fn whole_number(value: &Value) -> Option<u32> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    Some(number as Label).filter(|&id| f64::from(id) == number)
+    Some(number as u32).filter(|&id| f64::from(id) == number)
 }

@@ -5,19 +5,20 @@ use std::io::{self, Write};
 use ndarray::ArrayView2;
 use ndarray_npy::WritableElement;
 use ndarray_npy::npy::header::{Header, Layout};
-
-use crate::Result;
 use ringcut_engine::LabelMap;
 
+use crate::Result;
+
 pub fn labels_npy(labels: &LabelMap) -> Result<Vec<u8>> {
-    plane_npy(labels.view())
+    plane_npy::<u32>(labels.view())
 }
 
 pub fn float_npy(values: ArrayView2<'_, f32>) -> Result<Vec<u8>> {
-    plane_npy(values)
+    plane_npy::<f32>(values)
 }
 
-fn plane_npy<T: WritableElement + bytemuck::Pod>(plane: ArrayView2<'_, T>) -> Result<Vec<u8>> {
+/// The values have the bytes of a `T`.
+fn plane_npy<T: WritableElement>(plane: ArrayView2<'_, impl bytemuck::Pod>) -> Result<Vec<u8>> {
     let mut out = Vec::with_capacity(128 + size_of::<T>() * plane.len());
     write_header::<T>(plane.shape(), &mut out)?;
     write_plane(plane, &mut out)?;

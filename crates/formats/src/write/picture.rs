@@ -1,11 +1,11 @@
 //! Pictures for people to look at.
 
 use ndarray::ArrayView2;
+use ringcut_engine::labels::Runs;
+use ringcut_engine::{Image, Label, LabelMap};
 
 use super::png::encode;
 use crate::Result;
-use ringcut_engine::partition::Runs;
-use ringcut_engine::{Image, Label, LabelMap};
 
 type Rgb = [u8; 3];
 
@@ -55,7 +55,7 @@ fn mix(base: Rgb, top: Rgb, share: u16) -> Rgb {
 /// A full hue that is the same on every slice, and far from those of the next ids.
 fn tint(id: Label) -> Rgb {
     const GOLDEN_TURN: u32 = 0x9e37_79b9;
-    let hue = id.wrapping_mul(GOLDEN_TURN) as f32 / u32::MAX as f32;
+    let hue = id.0.wrapping_mul(GOLDEN_TURN) as f32 / u32::MAX as f32;
     let turn = |sixths: f32| if sixths < 6.0 { sixths } else { sixths - 6.0 };
     [0.0, 4.0, 2.0].map(|phase| (255.0 * ((turn(6.0 * hue + phase) - 3.0).abs() - 1.0)) as u8)
 }

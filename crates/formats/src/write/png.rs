@@ -2,16 +2,17 @@
 
 use ndarray::ArrayView2;
 use png::{BitDepth, ColorType, DeflateCompression, Encoder, EncodingError, Filter, Writer, chunk};
+use ringcut_engine::Label;
+use ringcut_engine::labels::Runs;
 
 use super::deflate::RunDeflater;
 use crate::{ErrorKind, Result};
-use ringcut_engine::partition::Runs;
 
 /// 16-bit grey. Refuses ids that do not fit.
 pub fn labels_png(labels: impl Into<Runs>) -> Result<Vec<u8>> {
     const NO_FILTER: [u8; 1] = [0];
     let (runs, mut deflater, mut largest) = (labels.into(), RunDeflater::new(), 0);
-    runs.for_each(|id, span| {
+    runs.for_each(|Label(id), span| {
         if span.x.start == 0 {
             deflater.repeat(NO_FILTER, 1);
         }

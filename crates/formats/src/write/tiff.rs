@@ -6,13 +6,14 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
+use ringcut_engine::Label;
+use ringcut_engine::labels::Runs;
 use tiff::tags::{CompressionMethod, SampleFormat, Tag, Type};
 
 use super::deflate::RunDeflater;
 use super::npy::write_plane;
 use crate::tiff_directory::{ByteOrder, NewDirectory, TiffVariant};
 use crate::{Result, Spacing};
-use ringcut_engine::partition::Runs;
 
 const STRIP_PIXELS: usize = 1 << 16;
 const SAMPLE_BYTES: usize = 4;
@@ -41,7 +42,7 @@ impl EncodedPage {
     pub fn of_labels(runs: &Runs) -> Self {
         let (dim, mut strips) = (runs.dim(), Vec::new());
         let rows = rows_per_strip(dim);
-        runs.for_each(|id, span| {
+        runs.for_each(|Label(id), span| {
             if span.y == rows * strips.len() {
                 strips.push(RunDeflater::new());
             }

@@ -1,12 +1,10 @@
 //! Reads and writes files through the library. `make_fixtures.py` says what each fixture is.
 
 mod images;
-mod measures;
 mod order;
 mod parts;
 mod stacks;
 mod support;
-mod synth;
 mod templates;
 mod text;
 mod writers;

@@ -3,7 +3,10 @@ use std::path::{Path, PathBuf};
 use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use ringcut_engine::LabelMap;
+use ringcut_engine::Label;
+
+/// Labels as plain numbers, which are easier to write down and to reckon with.
+pub type Ids = Array2<u32>;
 use ringcut_formats::{
     self as formats, Frame, ImageStack, Source, StackOptions, TemplateKind, TemplateReading,
 };
@@ -11,8 +14,8 @@ use ringcut_formats::{
 pub const DIM: (usize, usize) = (24, 32);
 
 /// What every fixture shows.
-pub fn grid() -> LabelMap {
-    LabelMap::from_shape_fn(DIM, |(y, x)| (1 + x / 8 + 4 * (y / 8)) as u32)
+pub fn grid() -> Ids {
+    Ids::from_shape_fn(DIM, |(y, x)| (1 + x / 8 + 4 * (y / 8)) as u32)
 }
 
 pub fn shades() -> Array2<f32> {
@@ -49,12 +52,21 @@ pub fn planes(stack: &ImageStack) -> Vec<Array2<f32>> {
     (0..stack.slices()).map(plane).collect()
 }
 
-pub fn template(source: &Source) -> formats::Result<(LabelMap, TemplateReading)> {
-    formats::read_template(source, TemplateKind::Auto, Frame::whole(DIM))
+pub fn template(source: &Source) -> formats::Result<(Ids, TemplateReading)> {
+    template_as(source, TemplateKind::Auto, Frame::whole(DIM))
 }
 
-pub fn npy(labels: &LabelMap) -> Source {
-    Source::bytes("labels.npy", formats::labels_npy(labels).unwrap())
+pub fn template_as(
+    source: &Source,
+    kind: TemplateKind,
+    frame: Frame,
+) -> formats::Result<(Ids, TemplateReading)> {
+    formats::read_template(source, kind, frame)
+        .map(|(labels, reading)| (labels.mapv(u32::from), reading))
+}
+
+pub fn npy(labels: &Ids) -> Source {
+    Source::bytes("labels.npy", formats::labels_npy(&labels.mapv(Label)).unwrap())
 }
 
 #[track_caller]
@@ -63,12 +75,12 @@ pub fn refusal<T>(result: formats::Result<T>) -> formats::Error {
 }
 
 /// Small maps of few ids, full of specks, holes and corners.
-pub fn tangles() -> impl Iterator<Item = LabelMap> {
+pub fn tangles() -> impl Iterator<Item = Ids> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     (0..150).map(move |_| {
         let (dim, ids) =
             ((rng.random_range(1..14), rng.random_range(1..14)), rng.random_range(1..5));
-        LabelMap::from_shape_simple_fn(dim, || {
+        Ids::from_shape_simple_fn(dim, || {
             u32::MAX - rng.random_range(0..ids).min(rng.random_range(0..ids))
         })
     })

@@ -1,19 +1,18 @@
 //! Templates, scribbles and starting shapes.
 
 use ndarray::s;
-use ringcut_engine::LabelMap;
-use ringcut_formats::{self as formats, ErrorKind, Frame, Source, TemplateKind, read_template};
+use ringcut_formats::{self as formats, ErrorKind, Frame, Source, TemplateKind};
 use serde_json::json;
 
-use crate::support::{DIM, fixture, folder, grid, npy, open, refusal, template};
+use crate::support::{DIM, Ids, fixture, folder, grid, npy, open, refusal, template, template_as};
 
-fn read_as(source: &Source, kind: TemplateKind) -> LabelMap {
-    read_template(source, kind, Frame::whole(DIM)).unwrap().0
+fn read_as(source: &Source, kind: TemplateKind) -> Ids {
+    template_as(source, kind, Frame::whole(DIM)).unwrap().0
 }
 
-fn with_zeros(is_zero: impl Fn(usize, usize) -> bool) -> LabelMap {
+fn with_zeros(is_zero: impl Fn(usize, usize) -> bool) -> Ids {
     let grid = grid();
-    LabelMap::from_shape_fn(DIM, |(y, x)| if is_zero(x, y) { 0 } else { grid[[y, x]] })
+    Ids::from_shape_fn(DIM, |(y, x)| if is_zero(x, y) { 0 } else { grid[[y, x]] })
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn masks_are_not_drawings() {
         |x, y| (4..10).contains(&x.abs_diff(16).max(y.abs_diff(12))),
     ];
     for inside in masks {
-        let mask = LabelMap::from_shape_fn(DIM, |(y, x)| 255 * u32::from(inside(x, y)));
+        let mask = Ids::from_shape_fn(DIM, |(y, x)| 255 * u32::from(inside(x, y)));
         assert_eq!(template(&npy(&mask)).unwrap().0, mask);
     }
 }
@@ -88,7 +87,7 @@ fn the_kind_overrides() {
 #[test]
 fn inexact_values_are_refused_with_the_cause() {
     let smoothed =
-        read_template(&fixture("odd/smoothed.png"), TemplateKind::Auto, Frame::whole((48, 64)));
+        template_as(&fixture("odd/smoothed.png"), TemplateKind::Auto, Frame::whole((48, 64)));
     assert!(refusal(smoothed).message.contains("anti-aliasing"));
     for (name, cause) in
         [("lossy/drawing.jpg", "JPEG"), ("odd/signed.tif", "is -5"), ("odd/missing.tif", "is NaN")]
@@ -105,28 +104,28 @@ fn inexact_values_are_refused_with_the_cause() {
         ..Default::default()
     };
     let photograph = ringcut_engine::synth::Volume::new(&settings).slice(0).image.mapv(u32::from);
-    let read = read_template(&npy(&photograph), TemplateKind::Auto, Frame::whole((200, 200)));
+    let read = template_as(&npy(&photograph), TemplateKind::Auto, Frame::whole((200, 200)));
     assert_eq!(refusal(read).kind, ErrorKind::InvalidLabels);
 }
 
 #[test]
 fn the_speckle_of_a_jpeg_is_refused_in_any_format_and_a_little_is_reported() {
     let converted = fixture("odd/once-a-jpeg.png");
-    let read = read_template(&converted, TemplateKind::Auto, Frame::whole((72, 96)));
+    let read = template_as(&converted, TemplateKind::Auto, Frame::whole((72, 96)));
     assert!(refusal(read).message.contains("speckled"));
 
-    let specks = LabelMap::from_shape_fn(DIM, |(y, x)| u32::from(x % 4 == 2 && y % 4 == 2));
+    let specks = Ids::from_shape_fn(DIM, |(y, x)| u32::from(x % 4 == 2 && y % 4 == 2));
     let noisy = grid() * 200 + specks;
     let (labels, reading) = template(&npy(&noisy)).unwrap();
     assert!(labels == noisy && reading.warnings[0].contains("48 single pixels"));
 
-    let slanting = LabelMap::from_shape_fn(DIM, |(y, x)| u32::from((x + y) % 8 == 0));
+    let slanting = Ids::from_shape_fn(DIM, |(y, x)| u32::from((x + y) % 8 == 0));
     assert_eq!(template(&npy(&slanting)).unwrap().1.warnings, [""; 0]);
 }
 
 #[test]
 fn segments_of_one_pixel_are_not_blends() {
-    let each = LabelMap::from_shape_fn(DIM, |(y, x)| (1 + 32 * y + x) as u32);
+    let each = Ids::from_shape_fn(DIM, |(y, x)| (1 + 32 * y + x) as u32);
     for labels in [each.mapv(|id| 1 + id * id % 251 % 7), each] {
         assert_eq!(template(&npy(&labels)).unwrap().0, labels);
     }
@@ -136,7 +135,7 @@ fn segments_of_one_pixel_are_not_blends() {
 fn a_template_may_have_the_whole_size_or_the_cropped_one() {
     let frame = open(&fixture("odd/fei.tif")).unwrap().frame();
     for name in ["grid/8-bit.png", "odd/fei.tif", "polygons/qupath.geojson"] {
-        assert_eq!(read_template(&fixture(name), TemplateKind::Auto, frame).unwrap().0, grid());
+        assert_eq!(template_as(&fixture(name), TemplateKind::Auto, frame).unwrap().0, grid());
     }
     let error = refusal(template(&npy(&grid().slice(s![..20, ..]).to_owned())));
     assert!(error.message.contains("32 x 20") && error.message.contains("32 x 24"));

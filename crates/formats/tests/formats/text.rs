@@ -1,14 +1,13 @@
 //! Label matrices as text.
 
 use ndarray::array;
-use ringcut_engine::LabelMap;
 use ringcut_formats::{self as formats, ErrorKind, Frame, Source, TemplateKind};
 
-use crate::support::refusal;
+use crate::support::{Ids, refusal, template_as};
 
-fn read(text: impl Into<Vec<u8>>) -> formats::Result<LabelMap> {
+fn read(text: impl Into<Vec<u8>>) -> formats::Result<Ids> {
     let source = Source::bytes("labels.csv", text.into());
-    Ok(formats::read_template(&source, TemplateKind::Auto, Frame::whole((2, 3)))?.0)
+    Ok(template_as(&source, TemplateKind::Auto, Frame::whole((2, 3)))?.0)
 }
 
 #[test]

@@ -37,9 +37,9 @@ fn grains_are_born_and_die_and_no_id_comes_back() {
 
 #[test]
 fn a_line_on_one_slice_is_a_scratch_and_one_that_lasts_is_a_split() {
-    let tiles = Array2::from_shape_fn((160, 200), |(y, x)| (y / 40 * 5 + x / 40) as u32);
+    let tiles = Array2::from_shape_fn((160, 200), |(y, x)| Label((y / 40 * 5 + x / 40) as u32));
     let mut split = tiles.clone();
-    split.slice_mut(s![40..80, 100..120]).fill(99);
+    split.slice_mut(s![40..80, 100..120]).fill(Label(99));
     let segments = |scenes: [&LabelMap; 5]| -> Vec<usize> {
         let images: Vec<Image> =
             scenes.iter().zip(0..).map(|(scene, seed)| drawing(scene, seed)).collect();
@@ -71,11 +71,11 @@ fn a_jump_of_the_stage_is_measured_and_followed() {
 fn the_last_id_is_never_passed() {
     let (images, truths) = grains(2, 6);
     let most = truths[0].iter().max().unwrap();
-    let labels = truths[0].mapv(|id| u32::MAX - 2 - (most - id));
+    let labels = truths[0].mapv(|id| Label(u32::MAX - 2 - (most.0 - id.0)));
     let slices = run(&images, &[template(0, &labels)], ADAPTIVE);
     assert_events_replay(&slices);
-    let used: BTreeSet<u32> = slices.iter().flat_map(|slice| naive::ids(&slice.labels)).collect();
-    assert_eq!(used, &naive::ids(&labels) | &[u32::MAX - 1, u32::MAX].into());
+    let used: BTreeSet<Label> = slices.iter().flat_map(|slice| naive::ids(&slice.labels)).collect();
+    assert_eq!(used, &naive::ids(&labels) | &[Label(u32::MAX - 1), Label::MAX].into());
 }
 
 #[test]

@@ -3,11 +3,11 @@ use rand::RngExt;
 
 use super::*;
 use crate::evidence::outline;
-use crate::partition::Runs;
+use crate::labels::Runs;
 use crate::testing::scenes::{agreement, f_measure, grains, random};
 
 fn summary(images: &[Image], template: Template) -> Summary {
-    let stack = InMemory { images, stored: BTreeMap::new(), finished: Mutex::default() };
+    let stack = TestStack { images, stored: BTreeMap::new(), finished: Mutex::default() };
     propagate(&stack, &[template], ADAPTIVE, &Cancel::default()).unwrap()
 }
 
@@ -131,7 +131,7 @@ fn a_stereo_pair_moves_each_label_by_its_own_disparity() {
             let layer = labels[(y, x)] as usize;
             texture(layer, [channel, y, x + disparities[layer]])
         });
-        (Image::new(planes), labels)
+        (Image::new(planes), labels.mapv(Label))
     };
     let [(left, labels), (right, truth)] = [view([0; 3]), view([8, 30, 50])];
     let slices = run(&[left, right], &[template(0, &labels)], ADAPTIVE);

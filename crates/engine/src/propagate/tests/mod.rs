@@ -1,5 +1,6 @@
 mod adaptive;
 mod images;
+mod input;
 mod strict;
 mod templates;
 
@@ -8,7 +9,7 @@ use std::sync::Mutex;
 
 use super::*;
 use crate::testing::naive;
-use crate::{Cancel, Canceled, Image, LabelMap};
+use crate::{Cancel, Canceled, Image, Label, LabelMap};
 
 const STRICT: Settings =
     Settings { topology: Topology::Strict, boundary: Boundary::Auto, max_shift: None };
@@ -19,15 +20,22 @@ struct Slice {
     labels: LabelMap,
     report: SliceReport,
     events: Vec<Event>,
+    tracks: Tracks,
 }
 
-struct InMemory<'a> {
+impl From<Finished> for Slice {
+    fn from(Finished { labels, report, events, tracks, .. }: Finished) -> Self {
+        Self { labels, report, events, tracks }
+    }
+}
+
+struct TestStack<'a> {
     images: &'a [Image],
     stored: BTreeMap<usize, Slice>,
     finished: Mutex<BTreeMap<usize, Slice>>,
 }
 
-impl Stack for InMemory<'_> {
+impl Stack for TestStack<'_> {
     type Error = Canceled;
 
     fn slices(&self) -> usize {
@@ -38,9 +46,8 @@ impl Stack for InMemory<'_> {
         Ok(self.images[slice].clone())
     }
 
-    fn finish(&self, Finished { labels, report, events, .. }: Finished) -> Result<(), Canceled> {
-        let old =
-            self.finished.lock().unwrap().insert(report.slice, Slice { labels, report, events });
+    fn finish(&self, finished: Finished) -> Result<(), Canceled> {
+        let old = self.finished.lock().unwrap().insert(finished.report.slice, finished.into());
         assert!(old.is_none(), "a slice was finished twice, or after it was stored");
         Ok(())
     }
@@ -54,7 +61,7 @@ impl Stack for InMemory<'_> {
             .stored
             .get(&slice)
             .cloned()
-            .map(|Slice { labels, report, .. }| Stored { labels, report }))
+            .map(|Slice { labels, tracks, .. }| Stored { labels, tracks }))
     }
 }
 
@@ -76,7 +83,7 @@ fn resume(
     settings: Settings,
     stored: BTreeMap<usize, Slice>,
 ) -> Vec<Slice> {
-    let stack = InMemory { images, finished: stored.clone().into(), stored };
+    let stack = TestStack { images, finished: stored.clone().into(), stored };
     propagate(&stack, templates, settings, &Cancel::default()).unwrap();
     let slices: Vec<Slice> = stack.finished.into_inner().unwrap().into_values().collect();
     assert_eq!(slices.len(), images.len());

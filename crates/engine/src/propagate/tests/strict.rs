@@ -40,6 +40,7 @@ fn a_junction_and_an_island_move_on_their_own() {
             () if x < column => 1,
             () => 2 + u32::from(y > row),
         })
+        .mapv(Label)
     };
     let (before, after) = (scene([50, 28], 24), scene([54, 31], 21));
     let settings = Settings { boundary: Boundary::Bright, max_shift: Some(10), ..STRICT };
@@ -52,7 +53,7 @@ fn a_raised_flag_stops_the_work() {
     let (images, truths) = grains(1, 2);
     let cancel = Cancel::default();
     cancel.raise();
-    let stack = InMemory { images: &images, stored: BTreeMap::new(), finished: Mutex::default() };
+    let stack = TestStack { images: &images, stored: BTreeMap::new(), finished: Mutex::default() };
     for settings in [STRICT, ADAPTIVE] {
         assert_eq!(propagate(&stack, &[template(0, &truths[0])], settings, &cancel), Err(Canceled));
     }

@@ -18,7 +18,7 @@ fn two_templates_share_the_slices_between_them() {
 fn a_template_with_other_numbers_takes_the_earlier_ones() {
     let (images, truths) = grains(8, 7);
     let most = truths[5].iter().max().unwrap();
-    let mirrored = truths[5].mapv(|id| most + 1 - id);
+    let mirrored = truths[5].mapv(|id| Label(most.0 + 1 - id.0));
     // Strict walks cannot follow the grains that come and go on the way.
     for (first, settings, percent) in
         [(template(0, &truths[0]), ADAPTIVE, 95), (unseen(&truths[0]), STRICT, 80)]

@@ -2,21 +2,21 @@
 
 use std::borrow::Cow;
 
+use crate::grid::{Beyond, FramedGrid, Point, blur_axis};
 use crate::sample::clock::Clock;
-use crate::sample::grid::Grid;
 use crate::{Canceled, Image};
 
 /// Brightness, red against green, and yellow against blue, each from about 0 to 1.
-pub type Color = [f32; 3];
+pub type Opponent = [f32; 3];
 
-pub fn distance_squared(a: Color, b: Color) -> f32 {
+pub fn distance_squared(a: Opponent, b: Opponent) -> f32 {
     (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2) + (a[2] - b[2]).powi(2)
 }
 
 #[derive(Clone)]
-pub struct Features {
-    pub grid: Grid,
-    pub colors: Vec<Color>,
+pub struct Colors {
+    pub grid: FramedGrid,
+    pub colors: Vec<Opponent>,
 }
 
 /// The values at black and at white. A few hot or dead pixels do not count.
@@ -35,14 +35,14 @@ fn range(image: &Image) -> (f32, f32) {
     }
 }
 
-impl Features {
+impl Colors {
     /// Missing values become the middle of the range.
     pub fn new(image: &Image) -> Self {
-        let (grid, (low, high)) = (Grid::new(image.dim()), range(image));
+        let (grid, (low, high)) = (FramedGrid::new(image.dim()), range(image));
         let planes = [0, 1, 2].map(|channel| image.plane(channel % image.channels()));
         let colors = grid.framed([0.0; 3], |at| {
             let [red, green, blue] = planes.each_ref().map(|plane| {
-                let value = (plane[at] - low) / (high - low);
+                let value = (plane[at.index()] - low) / (high - low);
                 if value.is_nan() { 0.5 } else { value.clamp(0.0, 1.0) }
             });
             let yellow = (red + green) / 2.0;
@@ -54,17 +54,10 @@ impl Features {
     /// Smoothed by weights 1, 2, 1 along both axes.
     pub fn blurred(&self) -> Self {
         let grid = self.grid;
-        let mix = |colors: &[Color], [before, pixel, after]: [usize; 3]| {
-            let [a, b, c] = [before, pixel, after].map(|at| colors[at]);
-            [0, 1, 2].map(|i| (a[i] + 2.0 * b[i] + c[i]) / 4.0)
-        };
-        let near = |at: usize, size: usize| [at.saturating_sub(1), at, (at + 1).min(size - 1)];
-        let across = grid.framed([0.0; 3], |(y, x)| {
-            mix(&self.colors, near(x, grid.width).map(|x| grid.index(y, x)))
-        });
-        let colors = grid.framed([0.0; 3], |(y, x)| {
-            mix(&across, near(y, grid.height).map(|y| grid.index(y, x)))
-        });
+        let mut plain: Vec<Opponent> = grid.pixels().map(|pixel| self.colors[pixel]).collect();
+        blur_axis(plain.as_flattened_mut(), 3, grid.width, Beyond::Repeat);
+        blur_axis(plain.as_flattened_mut(), 3 * grid.width, grid.height, Beyond::Repeat);
+        let colors = grid.framed([0.0; 3], |Point { x, y }| plain[y * grid.width + x]);
         Self { grid, colors }
     }
 
@@ -99,8 +92,8 @@ impl Features {
     /// For each pixel, the squared change of color toward its first four neighbors; 0 at the frame.
     pub fn contrasts(&self) -> Vec<[f32; 4]> {
         let grid = self.grid;
-        grid.framed([0.0; 4], |(y, x)| {
-            let (pixel, below) = (grid.index(y, x), y + 1 < grid.height);
+        grid.framed([0.0; 4], |Point { x, y }| {
+            let (pixel, below) = (grid.index(Point { x, y }), y + 1 < grid.height);
             let exists = [x + 1 < grid.width, below && x + 1 < grid.width, below, below && x > 0];
             std::array::from_fn(|to| {
                 let next = if exists[to] { grid.neighbor(pixel, to) } else { pixel };

@@ -10,13 +10,14 @@ mod reach;
 mod reduction;
 mod seeds;
 
-use self::features::Features;
+use self::features::Colors;
 use self::palette::Palette;
 use self::reduction::Reduction;
 use super::clock::Clock;
-use super::cut::Flow;
+use super::cut::MaxFlow;
 use super::energy::Energy;
 use super::{Neighbors, Problem};
+use crate::grid::Point;
 use crate::{Canceled, Image};
 
 /// Neighboring pixels of a picture are far from independent, so each color counts only this much.
@@ -34,19 +35,19 @@ const ROUNDS: usize = 2;
 const FITTING_SMOOTHNESS: f64 = 6.0;
 
 /// Both are indexed by the pixels of the image's grid.
-pub struct Fit {
+pub struct Appearance {
     /// ln P(foreground) − ln P(background).
     pub odds: Vec<f32>,
     /// The factor on w toward the first four neighbors.
     pub affinity: Vec<[f32; 4]>,
 }
 
-pub fn fit(problem: &Problem, image: &Image, clock: &Clock) -> Result<Fit, Canceled> {
-    let raw = Features::new(image);
+pub fn fit(problem: &Problem, image: &Image, clock: &Clock) -> Result<Appearance, Canceled> {
+    let raw = Colors::new(image);
     let clean = raw.denoised(clock)?;
     let reduction = Reduction::new(raw.grid);
     let grid = reduction.grid;
-    let coarse = Features { grid, colors: reduction.means(|pixel| clean.colors[pixel]) };
+    let coarse = Colors { grid, colors: reduction.means(|pixel| clean.colors[pixel]) };
     let affinity = coarse.affinities();
 
     let given = seeds::given(problem, &reduction);
@@ -69,7 +70,7 @@ pub fn fit(problem: &Problem, image: &Image, clock: &Clock) -> Result<Fit, Cance
         let odds: Vec<f32> = colors.iter().zip(prior).map(|(c, p)| COLOR_WEIGHT * c + p).collect();
         let pairs = (FITTING_SMOOTHNESS, Neighbors::Eight);
         let model = Energy::new(grid, &odds, pairs, |block, to| affinity[block][to]);
-        let shape = Flow::new(&model).cut(&clock.unlimited());
+        let shape = MaxFlow::new(&model).cut(&clock.unlimited());
         clock.check()?;
         if shape.contains(&true) && !grid.pixels().all(|block| shape[block]) {
             examples = grid.pixels().map(|block| (reduction.middle(block), shape[block])).collect();
@@ -82,10 +83,10 @@ pub fn fit(problem: &Problem, image: &Image, clock: &Clock) -> Result<Fit, Cance
     let clarity = (of_raw.separation / of_clean.separation.max(1e-3)).clamp(0.0, 1.0);
     let color_weight = 1.0 - (1.0 - COLOR_WEIGHT) * clarity;
     let (_, prior) = judge(&of_clean);
-    let odds = raw.grid.framed(0.0, |(y, x)| {
-        let color = of_raw.odds(raw.colors[raw.grid.index(y, x)]);
+    let odds = raw.grid.framed(0.0, |Point { x, y }| {
+        let color = of_raw.odds(raw.colors[raw.grid.index(Point { x, y })]);
         color_weight * color + clarity * reduction.enlarged(&prior, (y, x))
     });
     clock.check()?;
-    Ok(Fit { odds, affinity: clean.blurred().affinities() })
+    Ok(Appearance { odds, affinity: clean.blurred().affinities() })
 }

@@ -1,28 +1,22 @@
 //! How much a color speaks for the foreground: the ratio of two smoothed histograms.
 
-use super::features::{Color, Features};
+use super::features::{Colors, Opponent};
+use crate::grid::{Beyond, blur_axis};
 
 /// The cells along each axis of color. Brightness has more, since a grey image has nothing else.
 const CELLS: [usize; 3] = [48, 28, 28];
 const STRIDES: [usize; 3] = [CELLS[1] * CELLS[2], CELLS[2], 1];
 const SIZE: usize = CELLS[0] * STRIDES[0];
 
-fn cell(color: Color) -> usize {
+fn cell(color: Opponent) -> usize {
     let along = |axis: usize| ((color[axis] * CELLS[axis] as f32) as usize).min(CELLS[axis] - 1);
     (0..3).map(|axis| along(axis) * STRIDES[axis]).sum()
 }
 
 /// Smooths by weights 1, 2, 1 along every axis, `times` over.
 fn smooth(density: &mut [f32], times: usize) {
-    let mut before = density.to_vec();
     for axis in [0, 1, 2].repeat(times) {
-        let (step, span) = (STRIDES[axis], STRIDES[axis] * CELLS[axis]);
-        before.copy_from_slice(density);
-        for (now, before) in density.chunks_mut(span).zip(before.chunks(span)) {
-            now.iter_mut().for_each(|now| *now *= 0.5);
-            now[step..].iter_mut().zip(before).for_each(|(now, before)| *now += 0.25 * before);
-            now.iter_mut().zip(&before[step..]).for_each(|(now, before)| *now += 0.25 * before);
-        }
+        blur_axis(density, STRIDES[axis], CELLS[axis], Beyond::Zero);
     }
 }
 
@@ -40,7 +34,7 @@ pub struct Palette {
 
 impl Palette {
     /// From pixels of `features`, each with whether it is foreground.
-    pub fn fit(features: &Features, examples: &[(usize, bool)]) -> Self {
+    pub fn fit(features: &Colors, examples: &[(usize, bool)]) -> Self {
         let shares = [false, true].map(|wanted| {
             let of_label = examples.iter().filter(|&&(_, label)| label == wanted);
             let (mut shares, each) = (vec![0.0; SIZE], 1.0 / of_label.clone().count() as f32);
@@ -60,7 +54,7 @@ impl Palette {
     }
 
     /// ln P(color | foreground) − ln P(color | background).
-    pub fn odds(&self, color: Color) -> f32 {
+    pub fn odds(&self, color: Opponent) -> f32 {
         self.odds[cell(color)]
     }
 }

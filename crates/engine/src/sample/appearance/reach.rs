@@ -1,11 +1,11 @@
 //! Which seeds a pixel is nearer to, when crossing an edge counts as a long way.
 
-use super::features::Features;
+use super::features::Colors;
 use super::seeds::Seeds;
-use crate::sample::grid::{Grid, opposite};
+use crate::grid::{FramedGrid, Point, opposite};
 
 /// Geodesic distance by passes down and up. Three rounds follow all but spirals.
-fn distances(grid: &Grid, lengths: &[[f32; 4]], mut distances: Vec<f32>) -> Vec<f32> {
+fn distances(grid: &FramedGrid, lengths: &[[f32; 4]], mut distances: Vec<f32>) -> Vec<f32> {
     for _ in 0..3 {
         for pixel in grid.pixels() {
             for (to, &from) in grid.neighbors(pixel)[opposite(0)..].iter().enumerate() {
@@ -24,7 +24,7 @@ fn distances(grid: &Grid, lengths: &[[f32; 4]], mut distances: Vec<f32>) -> Vec<
 
 /// ln(distance to the background seeds / distance to the foreground seeds).
 /// `odds` are by color alone; a change in what they say is an edge too.
-pub fn nearness(features: &Features, odds: &[f32], seeds: &Seeds) -> Vec<f32> {
+pub fn nearness(features: &Colors, odds: &[f32], seeds: &Seeds) -> Vec<f32> {
     /// Against 1 for crossing a flat image, and for going from one sure label to the other.
     const BLACK_TO_WHITE: f32 = 2.0;
     /// Keeps the ratio finite on a seed.
@@ -41,10 +41,10 @@ pub fn nearness(features: &Features, odds: &[f32], seeds: &Seeds) -> Vec<f32> {
         }
     }
     let [background, foreground] = [0, 1].map(|label| {
-        let start = grid.framed(FAR, |(y, x)| match grid.index(y, x) {
+        let start = grid.framed(FAR, |Point { x, y }| match grid.index(Point { x, y }) {
             pixel if seeds[label][pixel] => 0.0,
             // The edge of a picture is background, unless it has the colors of the object.
-            pixel if label == 0 && grid.on_edge((y, x)) => chances[pixel].powi(2) / 2.0,
+            pixel if label == 0 && grid.on_edge(Point { x, y }) => chances[pixel].powi(2) / 2.0,
             _ => FAR,
         });
         distances(grid, &lengths, start)

@@ -1,22 +1,22 @@
 //! The pixels that the color models first learn from.
 
-use super::features::{Color, Features, distance_squared};
+use super::features::{Colors, Opponent, distance_squared};
 use super::reduction::Reduction;
+use crate::grid::{FramedGrid, Mask, Point};
 use crate::sample::Problem;
-use crate::sample::grid::{Grid, Mask};
 
 /// Background, then foreground.
 pub type Seeds = [Mask; 2];
 
 /// The half of the pixels labeled `label` that is farther from the others.
-fn inner_half(grid: &Grid, shape: &[bool], label: bool) -> Mask {
+fn inner_half(grid: &FramedGrid, shape: &[bool], label: bool) -> Mask {
     let depths = grid.signed_distance(shape);
     let of_label = grid.pixels().filter(|&pixel| shape[pixel] == label);
     let mut sorted: Vec<f32> = of_label.map(|pixel| depths[pixel].abs()).collect();
     sorted.sort_unstable_by(f32::total_cmp);
     let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
-    grid.framed(false, |(y, x)| {
-        let pixel = grid.index(y, x);
+    grid.framed(false, |Point { x, y }| {
+        let pixel = grid.index(Point { x, y });
         shape[pixel] == label && depths[pixel].abs() >= median
     })
 }
@@ -47,10 +47,10 @@ pub fn given(problem: &Problem, reduction: &Reduction) -> Option<Seeds> {
 }
 
 /// Splits the colors into two clusters. The one that is rarer along the edge is the foreground.
-pub fn automatic(features: &Features) -> Seeds {
-    let Features { grid, colors } = &features.blurred().blurred();
-    let mean = |pixels: &mut dyn Iterator<Item = usize>| -> Color {
-        let add = |(sum, count): (Color, f32), pixel: usize| {
+pub fn automatic(features: &Colors) -> Seeds {
+    let Colors { grid, colors } = &features.blurred().blurred();
+    let mean = |pixels: &mut dyn Iterator<Item = usize>| -> Opponent {
+        let add = |(sum, count): (Opponent, f32), pixel: usize| {
             ([0, 1, 2].map(|i| sum[i] + colors[pixel][i]), count + 1.0)
         };
         let (sum, count) = pixels.fold(([0.0; 3], 0.0), add);
@@ -62,7 +62,7 @@ pub fn automatic(features: &Features) -> Seeds {
     let oddness = |pixel: &usize| distance_squared(colors[*pixel], usual);
     let odd = grid.pixels().max_by(|a, b| oddness(a).total_cmp(&oddness(b)));
     let mut centers = [usual, odd.map_or(usual, |pixel| colors[pixel])];
-    let nearest = |centers: [Color; 2], pixel: usize| {
+    let nearest = |centers: [Opponent; 2], pixel: usize| {
         let [first, second] = centers.map(|center| distance_squared(colors[pixel], center));
         usize::from(second < first)
     };
@@ -72,6 +72,7 @@ pub fn automatic(features: &Features) -> Seeds {
     }
     let second_on_edge = edge.iter().filter(|&&pixel| nearest(centers, pixel) == 1).count();
     let background = usize::from(2 * second_on_edge > edge.len());
-    [background, 1 - background]
-        .map(|one| grid.framed(false, |(y, x)| nearest(centers, grid.index(y, x)) == one))
+    [background, 1 - background].map(|one| {
+        grid.framed(false, |Point { x, y }| nearest(centers, grid.index(Point { x, y })) == one)
+    })
 }

@@ -9,10 +9,10 @@
 use rand::RngExt;
 
 use super::lookahead::{BELOW, forecast};
-use super::{Bead, Chain};
+use super::{Chain, LineSite};
+use crate::grid::EAST;
 use crate::sample::Constraint;
 use crate::sample::energy::Energy;
-use crate::sample::grid::EAST;
 use crate::sample::shape::Shape;
 
 /// How far beyond the patch the outline is redrawn.
@@ -22,7 +22,7 @@ pub struct Jump {
     /// The pixels on which the modes differ, with their labels in the second.
     core: Vec<(usize, bool)>,
     /// The core and its margin in raster order, each pixel given all but those drawn after it.
-    beads: Vec<Bead>,
+    sites: Vec<LineSite>,
     row_lengths: Vec<usize>,
     /// For each mode and pixel: the log odds that the rows below are expected to add.
     forecasts: [Vec<f32>; 2],
@@ -51,15 +51,15 @@ impl Jump {
             })
         };
         let links: Vec<_> = pixels.iter().map(|&pixel| locate(pixel)).collect();
-        let bead = |(&pixel, links): (&usize, &[Option<u32>; 8])| {
-            let mut bead = Bead::new(model, pixel, EAST, |to| links[to].is_some());
-            BELOW.iter().for_each(|&to| bead.given &= !(u8::from(links[to].is_some()) << to));
-            bead
+        let site = |(&pixel, links): (&usize, &[Option<u32>; 8])| {
+            let mut site = LineSite::new(model, pixel, EAST, |to| links[to].is_some());
+            BELOW.iter().for_each(|&to| site.given &= !(u8::from(links[to].is_some()) << to));
+            site
         };
         let rows = pixels.chunk_by(|a, b| a / grid.stride() == b / grid.stride());
         Self {
             core: core.iter().map(|&pixel| (pixel, modes[1][pixel])).collect(),
-            beads: pixels.iter().zip(&links).map(bead).collect(),
+            sites: pixels.iter().zip(&links).map(site).collect(),
             row_lengths: rows.map(<[usize]>::len).collect(),
             forecasts: forecast(model, &pixels, &links, modes),
         }
@@ -67,7 +67,7 @@ impl Jump {
 
     /// The number of pixels that an attempt draws.
     pub fn size(&self) -> usize {
-        self.beads.len()
+        self.sites.len()
     }
 
     pub fn core(&self) -> impl ExactSizeIterator<Item = usize> {
@@ -81,7 +81,7 @@ impl Jump {
     }
 }
 
-pub struct Attempt {
+pub struct JumpProposal {
     /// The mode that it set out from.
     pub from: usize,
     /// The logarithm of the Hastings ratio.
@@ -89,18 +89,18 @@ pub struct Attempt {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rows {
+enum RowMode {
     Keep,
     Draw,
 }
 
 impl Chain<'_> {
     /// Tries to move to the other mode.
-    pub fn jump(&mut self, jump: &Jump) -> Attempt {
+    pub fn jump(&mut self, jump: &Jump) -> JumpProposal {
         let from = jump.mode(&self.shape);
         self.pixels.clear();
-        let before = self.importance(jump, from, Rows::Keep);
-        let after = self.importance(jump, 1 - from, Rows::Draw);
+        let before = self.importance(jump, from, RowMode::Keep);
+        let after = self.importance(jump, 1 - from, RowMode::Draw);
         let Self { shape, constraint, random, pixels: changes, .. } = self;
         let arrived = jump.mode(shape) != from;
         let log_ratio = if arrived { after - before } else { f64::NEG_INFINITY };
@@ -109,32 +109,32 @@ impl Chain<'_> {
         } else if *constraint != Constraint::Free {
             shape.flip_all(changes);
             if !constraint.try_flips(shape, changes) {
-                return Attempt { from, log_ratio: f64::NEG_INFINITY };
+                return JumpProposal { from, log_ratio: f64::NEG_INFINITY };
             }
         }
-        Attempt { from, log_ratio }
+        JumpProposal { from, log_ratio }
     }
 
     /// ln p − ln q of the patch, up to a constant, where q draws from `mode`. All that is left of
     /// that is the rows' normalizing sums, less the forecasts that they counted on.
-    fn importance(&mut self, jump: &Jump, mode: usize, rows: Rows) -> f64 {
+    fn importance(&mut self, jump: &Jump, mode: usize, rows: RowMode) -> f64 {
         let Self { shape, random, line, pixels: changes, .. } = self;
         let (mut total, mut done) = (0.0, 0);
         for length in &jump.row_lengths {
-            let beads = &jump.beads[done..done + length];
+            let sites = &jump.sites[done..done + length];
             let forecasts = &jump.forecasts[mode][done..done + length];
             done += length;
-            line.weigh(shape, beads, |place| forecasts[place]);
-            if rows == Rows::Draw {
+            line.weigh(shape, sites, |place| forecasts[place]);
+            if rows == RowMode::Draw {
                 let known = changes.len();
-                line.draw(shape, beads, random, changes);
+                line.draw(shape, sites, random, changes);
                 shape.flip_all(&changes[known..]);
             }
             total += line.log_total();
         }
-        let counted = |(bead, &forecast): (&Bead, &f32)| {
-            f64::from(forecast) * f64::from(shape.contains(bead.pixel()))
+        let counted = |(site, &forecast): (&LineSite, &f32)| {
+            f64::from(forecast) * f64::from(shape.contains(site.pixel()))
         };
-        total - jump.beads.iter().zip(&jump.forecasts[mode]).map(counted).sum::<f64>()
+        total - jump.sites.iter().zip(&jump.forecasts[mode]).map(counted).sum::<f64>()
     }
 }

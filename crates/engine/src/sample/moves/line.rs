@@ -3,22 +3,22 @@
 use rand::RngExt;
 
 use super::{Chain, Random};
+use crate::grid::{EAST, Point, SOUTH, opposite};
 use crate::sample::energy::Energy;
-use crate::sample::grid::{EAST, SOUTH, opposite};
 use crate::sample::shape::Shape;
 
 /// A pixel of a line. A line may have gaps, across which its pixels are independent, so that
 /// many short stretches are drawn in one long loop.
 #[derive(Clone, Copy)]
-pub struct Bead {
+pub struct LineSite {
     pixel: u32,
     /// The bits of the neighbors that the draw is conditioned on.
     pub given: u8,
-    /// The factor on the next bead's odds if this one is foreground.
+    /// The factor on the next site's odds if this one is foreground.
     tie: f32,
 }
 
-impl Bead {
+impl LineSite {
     /// A pixel of a line in `direction`. `on_line` says which other pixels are on it.
     pub fn new(
         model: &Energy,
@@ -40,18 +40,18 @@ impl Bead {
 
 /// Lines that cover `pixels` twice: the even rows, the odd rows, then likewise the columns.
 /// `pixels` are those of `mask`, in raster order.
-pub fn lines(model: &Energy, pixels: &[usize], mask: &[bool]) -> Vec<Vec<Bead>> {
+pub fn lines(model: &Energy, pixels: &[usize], mask: &[bool]) -> Vec<Vec<LineSite>> {
     /// Long enough for a tight loop, and short enough to stay in the cache.
     const LENGTH: usize = 512;
     let (grid, mut lines) = (&model.grid, Vec::new());
     for direction in [EAST, SOUTH] {
         let mut open = [Vec::new(), Vec::new()];
         for &first in pixels.iter().filter(|&&at| !mask[grid.neighbor(at, opposite(direction))]) {
-            let (y, x) = grid.position(first);
+            let Point { x, y } = grid.position(first);
             let line = &mut open[if direction == EAST { y } else { x } % 2];
             let run = std::iter::successors(Some(first), |&at| Some(grid.neighbor(at, direction)));
-            let bead = |at| Bead::new(model, at, direction, |to| mask[grid.neighbor(at, to)]);
-            line.extend(run.take_while(|&at| mask[at]).map(bead));
+            let site = |at| LineSite::new(model, at, direction, |to| mask[grid.neighbor(at, to)]);
+            line.extend(run.take_while(|&at| mask[at]).map(site));
             if line.len() >= LENGTH {
                 lines.push(std::mem::take(line));
             }
@@ -77,20 +77,20 @@ fn exp(x: f32) -> f64 {
 /// The distribution of one line, reused from line to line.
 #[derive(Default)]
 pub struct Line {
-    /// Each bead's odds with the later ones summed out, if the one before it is background.
+    /// Each site's odds with the later ones summed out, if the one before it is background.
     odds: Vec<f64>,
 }
 
 impl Line {
-    /// `extra(place)` is added to a bead's log odds.
+    /// `extra(place)` is added to a site's log odds.
     #[inline]
-    pub fn weigh(&mut self, shape: &Shape, beads: &[Bead], extra: impl Fn(usize) -> f32) {
-        self.odds.resize(beads.len(), 0.0);
+    pub fn weigh(&mut self, shape: &Shape, sites: &[LineSite], extra: impl Fn(usize) -> f32) {
+        self.odds.resize(sites.len(), 0.0);
         let mut next = 0.0;
-        for (place, (odds, bead)) in self.odds.iter_mut().zip(beads).enumerate().rev() {
-            let around = shape.around(bead.pixel()) & bead.given;
-            let own = exp(shape.model.odds_given(bead.pixel(), around) + extra(place));
-            next = own * ((1.0 + f64::from(bead.tie) * next) / (1.0 + next));
+        for (place, (odds, site)) in self.odds.iter_mut().zip(sites).enumerate().rev() {
+            let around = shape.around(site.pixel()) & site.given;
+            let own = exp(shape.model.odds_given(site.pixel(), around) + extra(place));
+            next = own * ((1.0 + f64::from(site.tie) * next) / (1.0 + next));
             *odds = next;
         }
     }
@@ -113,21 +113,21 @@ impl Line {
     pub fn draw(
         &self,
         shape: &Shape,
-        beads: &[Bead],
+        sites: &[LineSite],
         random: &mut Random,
         changes: &mut Vec<usize>,
     ) {
         let mut count = changes.len();
-        changes.resize(count + beads.len(), 0);
+        changes.resize(count + sites.len(), 0);
         let (mut inside, mut tie) = (false, 1.0);
         // Written without branches, which would be mispredicted all along an outline.
-        for (odds, bead) in self.odds.iter().zip(beads) {
+        for (odds, site) in self.odds.iter().zip(sites) {
             let chance: f64 = random.random();
             let weight = (1.0 - chance) * odds;
             inside = (chance < weight) | (inside & (chance < weight * tie));
-            tie = bead.tie.into();
-            changes[count] = bead.pixel();
-            count += usize::from(inside != shape.contains(bead.pixel()));
+            tie = site.tie.into();
+            changes[count] = site.pixel();
+            count += usize::from(inside != shape.contains(site.pixel()));
         }
         changes.truncate(count);
     }
@@ -139,11 +139,11 @@ impl Chain<'_> {
     /// The draw knows nothing of the constraint. Trading one stretch of differences between two
     /// draws leaves the product of their probabilities unchanged, so each stretch is taken or
     /// refused by itself, and one bad pixel does not waste a long line.
-    pub fn redraw(&mut self, beads: &[Bead]) {
+    pub fn redraw(&mut self, sites: &[LineSite]) {
         let Self { shape, constraint, random, line, pixels, .. } = self;
-        line.weigh(shape, beads, |_| 0.0);
+        line.weigh(shape, sites, |_| 0.0);
         pixels.clear();
-        line.draw(shape, beads, random, pixels);
+        line.draw(shape, sites, random, pixels);
         let stride = shape.model.grid.stride();
         for stretch in pixels.chunk_by(|a, b| a + 1 == *b || a + stride == *b) {
             constraint.try_flips(shape, stretch);

@@ -1,7 +1,7 @@
 //! What the rows below a pixel add to its odds in one mode, by belief propagation.
 
+use crate::grid::opposite;
 use crate::sample::energy::Energy;
-use crate::sample::grid::opposite;
 
 /// The directions of the next row.
 pub const BELOW: [usize; 3] = [1, 2, 3];

@@ -11,12 +11,11 @@ mod line;
 mod lookahead;
 mod threshold;
 
+pub use gibbs::accepts;
+pub use jump::{Jump, JumpProposal};
+pub use line::{LineSite, lines};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-
-pub use gibbs::accepts;
-pub use jump::{Attempt, Jump};
-pub use line::{Bead, lines};
 
 use super::Constraint;
 use super::shape::Shape;

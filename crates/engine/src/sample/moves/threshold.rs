@@ -11,10 +11,11 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::Chain;
+use crate::grid::Point;
 use crate::sample::level_set::LevelSet;
 
 /// From the center of a mask to its side.
-const LARGEST_REACH: usize = 256;
+const LARGEST_RADIUS: usize = 256;
 
 impl Chain<'_> {
     /// Makes moves about random `centers`, until their masks have covered about `pixels`.
@@ -24,8 +25,8 @@ impl Chain<'_> {
         while covered < pixels
             && let Some(&center) = centers.choose(&mut self.random)
         {
-            let reach = self.random.random::<f32>().sqrt().recip() as usize;
-            self.shift_threshold(level_set, center, reach.min(LARGEST_REACH));
+            let radius = self.random.random::<f32>().sqrt().recip() as usize;
+            self.shift_threshold(level_set, center, radius.min(LARGEST_RADIUS));
             covered += self.pixels.len().max(1);
         }
     }
@@ -33,17 +34,17 @@ impl Chain<'_> {
     /// Makes one move of each size anywhere in the image, from the largest down.
     pub fn shift_at_every_scale(&mut self, level_set: &LevelSet) {
         let grid = self.shape.model.grid;
-        for halvings in 0..=LARGEST_REACH.ilog2() {
+        for halvings in 0..=LARGEST_RADIUS.ilog2() {
             let [y, x] = [grid.height, grid.width].map(|size| self.random.random_range(0..size));
-            self.shift_threshold(level_set, grid.index(y, x), LARGEST_REACH >> halvings);
+            self.shift_threshold(level_set, grid.index(Point { x, y }), LARGEST_RADIUS >> halvings);
         }
     }
 
     /// One move, in a square mask.
-    fn shift_threshold(&mut self, level_set: &LevelSet, center: usize, reach: usize) {
+    fn shift_threshold(&mut self, level_set: &LevelSet, center: usize, radius: usize) {
         let model = self.shape.model;
         self.pixels.clear();
-        self.pixels.extend(model.grid.square(center, reach).filter(|&at| model.movable[at]));
+        self.pixels.extend(model.grid.square(center, radius).filter(|&at| model.movable[at]));
         level_set.order(&mut self.pixels);
 
         let Self { shape, constraint, random, pixels: order, weights, .. } = self;

@@ -7,7 +7,7 @@ use rand::distr::weighted::WeightedIndex;
 
 use super::oracle::{self, Exact};
 use super::*;
-use crate::partition::SIDES;
+use crate::grid::SIDES;
 use crate::sample::clock::Clock;
 use crate::sample::level_set::LevelSet;
 use crate::sample::moves::{Chain, Jump, lines};
@@ -20,7 +20,7 @@ const STEPS: usize = 12;
 const LIMIT: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
-enum Move {
+enum TestedMove {
     Gibbs,
     Lines,
     Thresholds,
@@ -30,7 +30,7 @@ enum Move {
 }
 
 /// The worst error of the marginal after a few moves of one `kind` from exact draws.
-fn error(kind: Move, constraint: Constraint, neighbors: Neighbors) -> f64 {
+fn error(kind: TestedMove, constraint: Constraint, neighbors: Neighbors) -> f64 {
     let start = shape(&["###.", "#.#.", "###."]);
     let (odds, settings) = (noise(start.dim(), 1.2, 5), settings(constraint, 0.5, neighbors));
     let clock = Clock::start(f64::INFINITY, &Cancel::default());
@@ -45,11 +45,11 @@ fn error(kind: Move, constraint: Constraint, neighbors: Neighbors) -> f64 {
 
     let mut random = stream(1, 1);
     let mut step = |chain: &mut Chain| match kind {
-        Move::Gibbs => chain.gibbs_sweep(),
-        Move::Lines => lines.iter().for_each(|line| chain.redraw(line)),
-        Move::Thresholds => chain.shift_thresholds(&level_set, &pixels, 40),
-        Move::Jumps => jumps.iter().for_each(|jump| _ = chain.jump(jump)),
-        Move::Biased => pixels.iter().for_each(|&pixel| {
+        TestedMove::Gibbs => chain.gibbs_sweep(),
+        TestedMove::Lines => lines.iter().for_each(|line| chain.redraw(line)),
+        TestedMove::Thresholds => chain.shift_thresholds(&level_set, &pixels, 40),
+        TestedMove::Jumps => jumps.iter().for_each(|jump| _ = chain.jump(jump)),
+        TestedMove::Biased => pixels.iter().for_each(|&pixel| {
             let shape = &mut chain.shape;
             let around = shape.around(pixel) & SIDES;
             let on_outline = around != if shape.contains(pixel) { SIDES } else { 0 };
@@ -65,7 +65,7 @@ fn error(kind: Move, constraint: Constraint, neighbors: Neighbors) -> f64 {
     let mut chain = Chain::new(Shape::new(&model, &modes[0]), constraint, stream(1, 0));
     let (mut counts, mut moved) = (Array2::<f32>::zeros(start.dim()), 0);
     for drawn in draws.take(DRAWS).map(|number| &shapes[number]) {
-        chain.shape = Shape::new(&model, &grid.framed(false, |at| drawn[at]));
+        chain.shape = Shape::new(&model, &grid.framed(false, |at| drawn[at.index()]));
         (0..STEPS).for_each(|_| step(&mut chain));
         let reached = grid.unframed(|pixel| chain.shape.contains(pixel));
         moved += usize::from(reached != drawn);
@@ -77,7 +77,7 @@ fn error(kind: Move, constraint: Constraint, neighbors: Neighbors) -> f64 {
 
 #[test]
 fn each_kernel_is_exact_under_each_constraint() {
-    for kind in [Move::Gibbs, Move::Lines, Move::Thresholds, Move::Jumps] {
+    for kind in [TestedMove::Gibbs, TestedMove::Lines, TestedMove::Thresholds, TestedMove::Jumps] {
         for (constraint, neighbors) in CONSTRAINTS
             .map(|c| (c, Neighbors::Eight))
             .into_iter()
@@ -91,7 +91,7 @@ fn each_kernel_is_exact_under_each_constraint() {
 
 #[test]
 fn a_biased_kernel_fails_the_same_test() {
-    let error = error(Move::Biased, Constraint::Free, Neighbors::Eight);
+    let error = error(TestedMove::Biased, Constraint::Free, Neighbors::Eight);
     assert!(error > 2.0 * LIMIT, "off by only {error}");
 }
 

@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 
-use super::oracle;
-use super::*;
+use super::{oracle, *};
+use crate::grid::Point;
 use crate::sample::clock::Clock;
-use crate::sample::cut::Flow;
+use crate::sample::cut::MaxFlow;
 use crate::sample::energy::Energy;
 use crate::sample::level_set::{CUTS, LevelSet, UNBIASED};
 use crate::sample::shape::Shape;
@@ -29,13 +29,13 @@ proptest! {
         before in (0.5..0.8).prop_flat_map(|density| grids((7, 8), prop::bool::weighted(density))),
     ) {
         let (model, _) = model(&Array2::zeros(before.dim()), &Settings::default());
-        let shape = Shape::new(&model, &model.grid.framed(false, |at| before[at]));
+        let shape = Shape::new(&model, &model.grid.framed(false, |at| before[at.index()]));
         let (pieces, holes) = oracle::betti(&before);
         for (y, x) in ndarray::indices(before.dim()) {
             let mut after = before.clone();
             after[(y, x)] ^= true;
             let now = oracle::betti(&after);
-            let allowed = CONSTRAINTS.map(|one| one.allows(&shape, model.grid.index(y, x)));
+            let allowed = CONSTRAINTS.map(|one| one.allows(&shape, model.grid.index(Point { x, y })));
             let expected = [true, now == (pieces, holes), now.1 == holes, now.0 == pieces];
             prop_assert_eq!(allowed, expected, "at {}, {}", y, x);
         }
@@ -54,7 +54,7 @@ proptest! {
         let shapes = oracle::reachable(&odds.mapv(|_| false), Constraint::Free);
         let settings = settings(Constraint::Free, smoothness, neighbors);
         let (model, clock) = model(&odds, &settings);
-        let found = Shape::new(&model, &Flow::new(&model).cut(&clock)).energy();
+        let found = Shape::new(&model, &MaxFlow::new(&model).cut(&clock)).energy();
         let least = oracle::Exact::new(&shapes, &odds, &settings).least_energy;
         prop_assert!((found - least).abs() < 1e-4);
     }
@@ -71,7 +71,7 @@ fn cuts_that_reuse_the_flow_are_as_good_as_fresh_ones() {
         assert_ne!(level_set.cut(UNBIASED), level_set.cut(UNBIASED + 1));
         for (number, bias) in (0..CUTS).zip(biases) {
             let (biased, _) = model(&(&odds + bias), &settings);
-            let fresh = Shape::new(&biased, &Flow::new(&biased).cut(&clock)).energy();
+            let fresh = Shape::new(&biased, &MaxFlow::new(&biased).cut(&clock)).energy();
             assert!((Shape::new(&biased, &level_set.cut(number)).energy() - fresh).abs() < 1e-2);
         }
     }

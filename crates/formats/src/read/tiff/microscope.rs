@@ -1,6 +1,7 @@
 //! The pixel size and the banner of an FEI (Thermo Fisher) or Zeiss electron micrograph.
 
 use encoding_rs::WINDOWS_1252;
+use ringcut_engine::grid::{Point, Rect, Size};
 use tiff::tags::Tag;
 
 use super::imagej::value_of;
@@ -8,7 +9,6 @@ use crate::read::{Banner, Header, Pixels};
 use crate::spacing::micrometers;
 use crate::tiff_directory::Directory;
 use crate::{Result, Spacing};
-use ringcut_engine::grid::{Point, Rect, Size};
 
 const FEI_HELIOS: Tag = Tag::Unknown(34682);
 const FEI_SFEG: Tag = Tag::Unknown(34680);

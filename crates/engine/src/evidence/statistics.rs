@@ -1,0 +1,124 @@
+//! An image's brightness, contrast and sharpness, and whether they make it untrustworthy.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Image;
+
+/// Statistics come from about this many pixels.
+const SAMPLES: usize = 2500;
+/// Contrast is also measured in each cell of a grid this many cells wide and high.
+const CELLS: usize = 4;
+
+/// Why an image was not trusted as it came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Flag {
+    Blank,
+    Blurred,
+    BadlyLit,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ImageStatistics {
+    /// Each channel's median.
+    pub levels: [f32; 3],
+    /// The mean difference between pixels 4 apart, in the image's units.
+    pub contrast: f32,
+    /// The same for pixels 1 and 12 apart.
+    grain: f32,
+    structure: f32,
+    /// Each cell's part of the contrast.
+    cells: [f32; CELLS * CELLS],
+}
+
+impl ImageStatistics {
+    pub fn of(image: &Image) -> Self {
+        let (mut statistics, (height, width)) = (Self::default(), image.dim());
+        let points: Vec<_> = sample_points(image.dim()).collect();
+        let share = 1.0 / (2 * points.len() * image.channels()) as f32;
+        let cells = [height, width].map(|side| CELLS as f32 / side as f32);
+        for channel in 0..image.channels() {
+            let plane = image.plane(channel).to_slice().expect("standard layout");
+            let values = points.iter().map(|&(y, x)| plane[y * width + x]);
+            let mut values: Vec<f32> = values.filter(|value| value.is_finite()).collect();
+            let level = quantile(&mut values, 0.5);
+            statistics.levels[channel] = level;
+            // A few hot pixels must not count. But sparse lines on a clean background are all there is.
+            values.iter_mut().for_each(|value| *value = (*value - level).abs());
+            let cap = Some(2.0 * quantile(&mut values, 0.995))
+                .filter(|&cap| cap > 0.0)
+                .unwrap_or(f32::MAX);
+            for &(y, x) in &points {
+                let difference = |step: usize| {
+                    let to = |other: usize| (plane[other] - plane[y * width + x]).abs();
+                    let sum = to((y + step).min(height - 1) * width + x)
+                        + to(y * width + (x + step).min(width - 1));
+                    if sum.is_finite() { sum.min(2.0 * cap) * share } else { 0.0 }
+                };
+                let [row, column] = [y as f32 * cells[0], x as f32 * cells[1]]
+                    .map(|at| (at as usize).min(CELLS - 1));
+                statistics.cells[row * CELLS + column] += difference(4);
+                statistics.grain += difference(1);
+                statistics.structure += difference(12);
+            }
+        }
+        Self { contrast: statistics.cells.iter().sum(), ..statistics }
+    }
+
+    /// Every pixel that was sampled has the same value.
+    pub fn is_flat(&self) -> bool {
+        self.contrast == 0.0
+    }
+
+    /// What is wrong with this image, beside one that is known to be good.
+    pub fn fault(&self, good: &Self) -> Option<Flag> {
+        if self.is_flat() {
+            return Some(Flag::Blank);
+        }
+        if good.is_flat() {
+            return None;
+        }
+        // Structure makes distant pixels differ more than neighbors do. Noise alone does not.
+        let structure = |statistics: &Self| statistics.structure / statistics.grain;
+        let (ours, usual) = (structure(self), structure(good));
+        if ours < 1.05 && usual > 1.2 {
+            return Some(Flag::Blank);
+        }
+        if ours > 1.6 * usual && self.grain < 0.6 * good.grain {
+            return Some(Flag::Blurred);
+        }
+        let gain = self.contrast / good.contrast;
+        (!(0.5..2.0).contains(&gain) || self.is_patchy(good)).then_some(Flag::BadlyLit)
+    }
+
+    /// Part of the image has lost the contrast that the rest has kept.
+    pub fn is_patchy(&self, good: &Self) -> bool {
+        let (gain, mean_cell) =
+            (self.contrast / good.contrast, good.contrast / good.cells.len() as f32);
+        let is_dim =
+            |&(&ours, &usual): &(&f32, &f32)| usual > 0.5 * mean_cell && ours < 0.35 * gain * usual;
+        self.cells.iter().zip(&good.cells).filter(is_dim).count() >= 2
+    }
+}
+
+/// `(row, column)` of every pixel of a small image, or of a lattice that does not line up with rows.
+pub fn sample_points((height, width): (usize, usize)) -> impl Iterator<Item = (usize, usize)> {
+    let count = (height * width).min(SAMPLES);
+    (0..count).map(move |i| {
+        if count < SAMPLES {
+            return (i / width, i % width);
+        }
+        let golden = (i as u32).wrapping_mul(0x9E37_79B9);
+        (i * height / SAMPLES, ((u64::from(golden) * width as u64) >> 32) as usize)
+    })
+}
+
+/// Reorders `values`. Zero if there are none.
+pub fn quantile(values: &mut [f32], share: f32) -> f32 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    let rank = ((values.len() - 1) as f32 * share) as usize;
+    *values.select_nth_unstable_by(rank, f32::total_cmp).1
+}
