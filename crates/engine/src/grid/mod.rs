@@ -7,7 +7,7 @@ mod ids;
 mod image;
 mod neighborhood;
 
-pub use blur::{Beyond, blur_axis};
+pub use blur::{Beyond, blur_axis, gaussian, resized};
 pub use framed::{EAST, FramedGrid, Mask, Pixel, SOUTH, opposite};
 pub use geometry::{Point, Rect, Size};
 pub use ids::{Id, Label, LabelMap, Region, pair};

@@ -72,7 +72,9 @@ impl PowerDiagram {
         Self { lattice: Lattice::new(settings), waves, settings: *settings }
     }
 
-    /// The cut at depth `z`, seen from a stage that is off by `shift`.
+    pub fn largest_id(&self) -> u64 { self.lattice.cells() }
+
+/// The cut at depth `z`, seen from a stage that is off by `shift`.
     pub fn section(&self, z: f32, shift: [f32; 2]) -> LabelMap {
         let Settings { width, height, seed, grain, .. } = self.settings;
         let Lattice { cell, margin, counts } = self.lattice;
@@ -138,7 +140,7 @@ impl PowerDiagram {
 }
 
 /// Gives each piece below `smallest` pixels to the larger one that it has most border with.
-fn without_crumbs(labels: &LabelMap, smallest: u32) -> LabelMap {
+pub(super) fn without_crumbs(labels: &LabelMap, smallest: u32) -> LabelMap {
     let (pieces, mut ids) = Runs::new(labels.view()).pieces();
     let (areas, graph) = (pieces.areas(), pieces.map.contact_lengths());
     let sides = graph.all_edges().flat_map(|(a, b, &length)| [(length, a, b), (length, b, a)]);
