@@ -5,6 +5,7 @@
 //! pixel at a time, and is the one place that decides whether a change keeps topology.
 
 mod adjacency;
+mod background;
 mod matching;
 mod overlaps;
 mod partition;
@@ -14,6 +15,7 @@ mod runs;
 mod tests;
 
 pub use adjacency::{RegionGraph, contact_mut};
+pub use background::Background;
 pub use matching::match_greedily;
 pub use overlaps::{Overlap, Overlaps};
 pub use partition::{OUTSIDE, Partition};
