@@ -14,7 +14,8 @@ pub fn routes() -> Routes {
 
 /// Score labels against the truth
 ///
-/// The job's `result` has the means of boundary precision, recall and F, the cardinality
+/// The job's `result` has the missed, extra and slipped segments for each 100 true ones, and the
+/// background's error. It also has the means of boundary precision, recall and F, the cardinality
 /// difference, variation of information and topology differences. `scores.json` has each slice's.
 #[utoipa::path(post, path = "/v1/jobs/evaluate", tag = "submit",
     request_body(content = EvaluateForm, content_type = "multipart/form-data"))]

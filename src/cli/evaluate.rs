@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::local::{self, LocalService};
-use crate::kinds::evaluate::{self, EvaluateForm, EvaluateOptions, Evaluation, SliceScores};
+use crate::kinds::evaluate::{
+    self, EvaluateForm, EvaluateOptions, Evaluation, MistakeRates, SliceScores,
+};
 use crate::measure::MeanScores;
 use crate::runtime::Wanted;
 
@@ -40,20 +42,28 @@ pub async fn run(args: EvaluateArgs) -> anyhow::Result<()> {
         return Ok(writeln!(out)?);
     }
     let Evaluation { mean, slices } = serde_json::from_slice(&json)?;
-    writeln!(out, "slice  precision  recall       F  cardinality  VI (bits)  topology")?;
-    for SliceScores { slice, scores, .. } in slices {
-        write_row(out, &slice.to_string(), &MeanScores::of(&[scores]), 0)?;
+    writeln!(out, "{:7}{:-^32}", "", " per 100 true segments ")?;
+    writeln!(
+        out,
+        "slice  mistakes  missed   extra slipped  background  precision  recall       F  cardinality  VI (bits)  topology"
+    )?;
+    for SliceScores { slice, rates, scores, .. } in slices {
+        write_mistakes(out, &slice.to_string(), rates)?;
+        write_scores(out, &MeanScores::of(&[scores]), 0)?;
     }
-    Ok(write_row(out, "mean", &mean, 1)?)
+    write_mistakes(out, "mean", mean.rates)?;
+    Ok(write_scores(out, &mean.scores, 1)?)
+}
+
+fn write_mistakes(out: &mut impl Write, name: &str, rates: MistakeRates) -> io::Result<()> {
+    let MistakeRates { mistakes, missed, extra, slipped, background_error } = rates;
+    let slipped = slipped.map_or("-".into(), |rate| format!("{rate:.1}"));
+    let background = background_error.map_or("-".into(), |share| format!("{share:.4}"));
+    write!(out, "{name:>5}{mistakes:10.1} {missed:7.1} {extra:7.1} {slipped:>7}{background:>12}")
 }
 
 /// `decimals` is for the two columns that count.
-fn write_row(
-    out: &mut impl Write,
-    name: &str,
-    row: &MeanScores,
-    decimals: usize,
-) -> io::Result<()> {
+fn write_scores(out: &mut impl Write, row: &MeanScores, decimals: usize) -> io::Result<()> {
     let MeanScores {
         precision,
         recall,
@@ -65,6 +75,6 @@ fn write_row(
     let topology = row.topology_differences;
     writeln!(
         out,
-        "{name:>5}{precision:11.4}{recall:8.4}{f:8.4}{count:13.decimals$}{bits:11.4}{topology:10.decimals$}"
+        "{precision:11.4}{recall:8.4}{f:8.4}{count:13.decimals$}{bits:11.4}{topology:10.decimals$}"
     )
 }

@@ -1,6 +1,6 @@
 //! Scoring labels, over HTTP and on the command line.
 
-use ringcut::formats;
+use ringcut::{Label, LabelMap, formats};
 use serde_json::{Value, json};
 
 use crate::support::{Form, Grains, Server, id, ringcut};
@@ -45,6 +45,57 @@ fn a_job_is_scored_where_it_has_a_truth_and_its_template_does_not_count() {
     assert_eq!((&slices[1]["slice"], &slices[1]["f"]), (&json!(2), &job["result"]["f"]));
 }
 
+/// Each digit is a column of 10 pixels.
+fn with_columns(form: Form, field: &str, slices: &[&str]) -> Form {
+    slices.iter().enumerate().fold(form, |form, (n, digits)| {
+        let id = |x: usize| Label(u32::from(digits.as_bytes()[x] - b'0'));
+        let labels = LabelMap::from_shape_fn((10, digits.len()), |(_, x)| id(x));
+        let kind = format!("{field}_kind");
+        let form = if n == 0 { form.text(&kind, "labels") } else { form };
+        form.file(field, &format!("{n}.png"), formats::labels_png(&labels).unwrap())
+    })
+}
+
+fn columns(labels: &[&str], truth: &[&str]) -> Form {
+    with_columns(with_columns(Form::new(), "labels", labels), "truth", truth)
+}
+
+#[test]
+fn mistakes_are_pooled_and_the_background_is_no_segment() {
+    let server = Server::start();
+    let form = || columns(&["11220003344", "22110003300"], &["11220003344"; 2]);
+    let job = server.run("evaluate", &form());
+    let names = ["mistakes", "missed", "extra", "slipped", "background_error"];
+    assert_eq!(names.map(|name| &job["result"][name]), [37.5, 12.5, 0.0, 25.0, 0.125]);
+    assert_eq!(job["settings"]["background"], 0);
+    let scores = server.result(&job, "scores.json").json();
+    assert_eq!(scores["mean"], job["result"]);
+    assert_eq!(scores["slices"][1]["mistakes"], 75.0);
+    assert_eq!(
+        scores["slices"][1]["counts"],
+        json!({"missed": 1, "extra": 0, "slipped": 2, "out_of": 4})
+    );
+
+    let job = server.run("evaluate", &form().text("background", "none"));
+    assert!(job["settings"]["background"].is_null() && job["result"]["background_error"].is_null());
+    assert_eq!(job["result"]["extra"], 10.0);
+    assert_eq!(server.run("evaluate", &form().text("background", 3))["settings"]["background"], 3);
+    let refused = server.submit("evaluate", &form().text("background", "black"));
+    assert_eq!(refused.problem(422, "invalid_value")["field"], "background");
+}
+
+#[test]
+fn neither_a_division_nor_a_renumbered_truth_is_a_slip() {
+    let server = Server::start();
+    let result = |form: Form| server.run("evaluate", &form)["result"].clone();
+    let division = columns(&["11112233", "11442233"], &["11112233", "55662233"]);
+    assert_eq!(result(division)["slipped"], 0.0);
+    let backward = columns(&["11112233", "11442233"], &["55662233", "11112233"]);
+    assert_eq!(result(backward.text("truth_slice", 1).text("truth_slice", 0))["slipped"], 0.0);
+    let renumbered = result(columns(&["112233"; 2], &["112233", "223311"]));
+    assert_eq!((&renumbered["slipped"], &renumbered["mistakes"]), (&Value::Null, &json!(0.0)));
+}
+
 #[test]
 fn what_cannot_be_compared_is_refused() {
     let (server, grains) = (Server::start(), Grains::new(1));
@@ -68,7 +119,8 @@ fn the_commands_generate_and_score() {
     let evaluate = "evaluate --labels made/truth/000.png made/truth/001.png --truth made/truth/000.png made/truth/001.png";
     let table = String::from_utf8(run(evaluate).stdout).unwrap();
     let means: Vec<_> = table.lines().last().unwrap().split_whitespace().collect();
-    assert_eq!(means, ["mean", "1.0000", "1.0000", "1.0000", "0.0", "0.0000", "0.0"]);
+    assert_eq!(means[..6], ["mean", "0.0", "0.0", "0.0", "0.0", "-"]);
+    assert_eq!(means[6..], ["1.0000", "1.0000", "1.0000", "0.0", "0.0000", "0.0"]);
     let scores: Value = serde_json::from_slice(&run(&format!("{evaluate} --json")).stdout).unwrap();
     assert_eq!(scores["slices"][1]["recall"], 1.0);
 }

@@ -1,15 +1,17 @@
 //! The job that scores labels against the truth.
 
 mod prepare;
+mod report;
 mod scoring;
 
 pub use prepare::prepare;
-pub use scoring::{Evaluation, SliceScores};
+pub use report::{Evaluation, MistakeCounts, MistakeRates, SliceScores, StackScores};
 pub(super) use scoring::{outputs, run};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::formats::{self, Crop, Order, TemplateKind};
+use crate::labels::Background;
 use crate::runtime::{Images, InputFile, ProblemDetails};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
@@ -32,6 +34,9 @@ pub struct EvaluateOptions {
     #[schema(minimum = 0, maximum = 100)]
     #[arg(long, value_name = "PIXELS", default_value_t = PAPER_TOLERANCE)]
     pub tolerance: f64,
+    /// The label that is no segment, in both the truth and the labels: `auto`, `none` or an id.
+    #[arg(long, value_name = "ID", default_value_t)]
+    pub background: Background,
     /// The slice that each true slice belongs to, where only some have a truth.
     #[arg(long, value_name = "N")]
     pub truth_slice: Vec<usize>,
@@ -56,6 +61,7 @@ impl Default for EvaluateOptions {
     fn default() -> Self {
         Self {
             tolerance: PAPER_TOLERANCE,
+            background: Background::Auto,
             truth_slice: Vec::new(),
             truth_kind: TemplateKind::Auto,
             labels_kind: TemplateKind::Auto,

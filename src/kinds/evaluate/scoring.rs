@@ -1,41 +1,48 @@
 //! Scores each slice, and serves the scores.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use serde_json::json;
 
+use super::report::{Compared, Evaluation, Measurable};
 use super::{EvaluatePlan, TRUTH, advise};
-use crate::formats;
-use crate::measure::{self, MeanScores, Scores};
+use crate::labels::Runs;
+use crate::measure::{self, MistakeCounter, Mistakes, TrueIds};
 use crate::runtime::{Kind, Outcome, Output, Result, Run};
+use crate::{Label, formats};
 
 const SCORES: &str = "scores";
 /// Slices scored at once. The job's share of memory is for two.
 const AT_ONCE: usize = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Evaluation {
-    /// Over the slices that were not templates, or over all if there are no others.
-    pub mean: MeanScores,
-    pub slices: Vec<SliceScores>,
+/// Counts mistakes with the lineage that the truth itself shows.
+struct Counting {
+    background: Option<Label>,
+    counter: MistakeCounter,
+    true_ids: TrueIds,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct SliceScores {
-    pub slice: usize,
-    /// The scored job was given this slice's labels.
-    pub template: bool,
-    #[serde(flatten)]
-    pub scores: Scores,
+impl Counting {
+    fn new(background: Option<Label>) -> Self {
+        let counter = MistakeCounter::new(background, BTreeMap::new());
+        Self { background, counter, true_ids: TrueIds::new(background) }
+    }
+
+    fn add_slice(&mut self, result: &Runs, truth: &Runs) -> Mistakes {
+        self.counter.set_parents(self.true_ids.add_slice(truth));
+        self.counter.add_slice(result, truth)
+    }
 }
 
 pub fn run(run: &Run) -> Result<Outcome> {
     let EvaluatePlan { options, labels, truth, templates } = run.plan()?;
     let labels = labels.map(|files| run.open(files)).transpose()?;
     let truth = truth.map(|files| run.open(files)).transpose()?;
-    let pairs: Vec<(usize, usize)> = options.truth_slice.iter().copied().enumerate().collect();
+    let mut pairs: Vec<(usize, usize)> = options.truth_slice.iter().copied().enumerate().collect();
+    // Slips are counted along the stack, in whatever order the truth was sent.
+    pairs.sort_by_key(|&(_, slice)| slice);
     let done = AtomicU64::new(0);
     let score = |&(index, slice): &(usize, usize)| {
         run.cancel.check()?;
@@ -53,26 +60,28 @@ pub fn run(run: &Run) -> Result<Outcome> {
         };
         let scores = measure::score(&ours, &theirs, options.tolerance);
         run.progress(done.fetch_add(1, Ordering::Relaxed) + 1, pairs.len() as u64);
-        Ok(SliceScores { slice, template: templates.contains(&slice), scores })
+        Ok((scores, Runs::from(&ours), Runs::from(&theirs)))
     };
-    let mut slices = Vec::new();
+    let (mut counting, mut slices) = (None, BTreeMap::new());
     for batch in pairs.chunks(AT_ONCE) {
-        slices.extend(
-            batch
-                .par_iter()
-                .map(score)
-                .collect::<Vec<Result<_>>>()
-                .into_iter()
-                .collect::<Result<Vec<_>>>()?,
-        );
+        let scored: Vec<Result<_>> = batch.par_iter().map(score).collect();
+        for (&(index, slice), scored) in batch.iter().zip(scored) {
+            let (scores, ours, theirs) = scored?;
+            let mistakes = counting
+                .get_or_insert_with(|| Counting::new(options.background.resolve(&theirs)))
+                .add_slice(&ours, &theirs);
+            let template = templates.contains(&slice);
+            slices.insert(index, Compared { slice, template, mistakes, scores });
+        }
     }
     run.progress(pairs.len() as u64, pairs.len() as u64);
 
-    let only_templates = slices.iter().all(|slice| slice.template);
-    let counted = slices.iter().filter(|slice| only_templates || !slice.template);
-    let mean = MeanScores::of(&counted.map(|slice| slice.scores.clone()).collect::<Vec<_>>());
-    let outcome = Outcome::of(&mean)?;
-    run.save_json(SCORES, 0, &Evaluation { mean, slices })?;
+    let Counting { background, true_ids, .. } = counting.unwrap_or_else(|| Counting::new(None));
+    let measurable = Measurable { slips: true_ids.persist(), background: background.is_some() };
+    let evaluation = Evaluation::of(slices.into_values().collect(), measurable);
+    let mut outcome = Outcome::of(&evaluation.mean)?;
+    outcome.settings.insert("background".into(), json!(background));
+    run.save_json(SCORES, 0, &evaluation)?;
     Ok(outcome)
 }
 

@@ -49,6 +49,7 @@ class SampleOptions(Reading, total=False):
 
 class EvaluateOptions(Tracking, total=False):
     tolerance: float
+    background: Literal["auto", "none"] | int
     truth_slice: Sequence[int]
     truth_kind: str
     labels_kind: str

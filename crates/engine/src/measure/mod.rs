@@ -13,6 +13,7 @@ mod segments;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod true_ids;
 
 pub use crossings::Crossings;
 pub use grains::{Grain, Grains};
@@ -22,3 +23,4 @@ pub use outlines::{Polygon, outlines};
 pub use scores::{MeanScores, Scores, score};
 pub use segments::{Contact, Measurements, Segment};
 pub use sizes::{Diameters, GrainSize, Sizes, equivalent_diameter};
+pub use true_ids::TrueIds;
