@@ -78,7 +78,7 @@ fn mistakes_are_pooled_and_the_background_is_no_segment() {
 
     let job = server.run("evaluate", &form().text("background", "none"));
     assert!(job["settings"]["background"].is_null() && job["result"]["background_error"].is_null());
-    assert_eq!(job["result"]["extra"], 10.0);
+    assert_eq!(job["result"]["slipped"], 30.0, "0 is now a segment, and passes to another");
     assert_eq!(server.run("evaluate", &form().text("background", 3))["settings"]["background"], 3);
     let refused = server.submit("evaluate", &form().text("background", "black"));
     assert_eq!(refused.problem(422, "invalid_value")["field"], "background");
