@@ -33,6 +33,7 @@ pub async fn run(
     let template = images.split_off(SLICES);
     let templates = TemplateFields { template, template_slice: vec![0], ..Default::default() };
     let form = PropagateForm {
+        model_from: None,
         images,
         templates,
         options: Default::default(),

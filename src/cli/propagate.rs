@@ -55,7 +55,13 @@ pub async fn run(args: PropagateArgs) -> anyhow::Result<()> {
         template_kind: args.template_kind,
     };
     let images = local.files(&args.images)?;
-    let form = PropagateForm { images, templates, options: args.options, reading: args.reading };
+    let form = PropagateForm {
+        images,
+        templates,
+        options: args.options,
+        model_from: None,
+        reading: args.reading,
+    };
     let job = local.run(|intake| propagate::prepare(form, intake)).await?;
     job.write(args.output, args.write).await
 }

@@ -13,7 +13,7 @@ use crate::synth::{Settings, Volume};
 
 #[derive(clap::Args)]
 pub struct SynthArgs {
-    /// A new or empty directory, for images/000.png, truth/000.png and so on
+    /// A new or empty directory, for images/000.png, truth/000.png and so on, and parents.csv if cells divide
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
 
@@ -45,6 +45,12 @@ pub fn run(SynthArgs { output, settings }: SynthArgs) -> anyhow::Result<()> {
         anyhow::Ok(())
     })?;
     bar.finish_and_clear();
+    let parents = volume.parents();
+    if !parents.is_empty() {
+        let rows: String = parents.iter().map(|(id, parent)| format!("{id},{parent}\n")).collect();
+        fs::write(output.join("parents.csv"), format!("id,parent\n{rows}"))
+            .context("cannot write parents.csv")?;
+    }
     eprintln!("Wrote {} slices and their truth to {}", settings.slices, output.display());
     Ok(())
 }

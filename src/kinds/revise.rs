@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TRACKS, TemplateFields, uncertainty};
+use super::shared::look::Look;
 use super::shared::templates;
 use crate::propagate::unchanged_slices;
 use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, ProblemDetails, Result};
@@ -52,7 +53,8 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
     let mut new_templates = old_templates.clone();
     new_templates.extend(corrections);
 
-    let mut draft = propagate::draft(&images, &new_templates, plan.options)?;
+    let lent = plan.model_from.map(|id| Look::lent(&parent).map(|look| (id, look))).transpose()?;
+    let mut draft = propagate::draft(&images, &new_templates, plan.options, lent)?;
     draft.descend_from(&parent);
     if plan.version == env!("CARGO_PKG_VERSION") {
         let mut unchanged = unchanged_slices(

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
+use super::shared::look::{Look, add_networks};
 use super::shared::parent::ParentSlice;
 use crate::edit::{self, Click, Settings, Start};
+use crate::evidence::zoom_for;
 use crate::formats::{self, StackOptions};
 use crate::measure::Measurements;
 use crate::propagate::Boundary;
@@ -87,6 +89,8 @@ fn draft(grid: StackGeometry, clicks: &Clicks) -> Result<Draft> {
     let mut draft = Draft::new(Kind::Segment, grid, &clicks.options, clicks)?;
     draft.description.settings.insert("points".into(), clicks.points.len().into());
     draft.cost *= SLICES_OF_WORK;
+    // Its scale is found as it runs, so there must be room for the largest.
+    add_networks(&mut draft, zoom_for(1.0, (grid.height, grid.width)));
     Ok(draft)
 }
 
@@ -109,6 +113,10 @@ pub(super) fn run(run: &Run) -> Result<Outcome> {
     run.save_slice(0, &segmented.finished.labels, vec![start]);
     let report = &segmented.finished.report;
     let mut outcome = Outcome::of(&json!({"segments": report.segments}))?;
+    outcome
+        .settings
+        .insert("background".into(), json!(segmented.look.has_background().then_some(0)));
+    Look::save(run, segmented.look)?;
     outcome.settings.insert("boundary".into(), json!(segmented.boundary));
     Ok(outcome)
 }

@@ -24,6 +24,8 @@ pub struct PropagateStoredForm {
     pub templates: TemplateFields,
     #[serde(flatten)]
     pub options: PropagateOptions,
+    /// A finished job whose learned look is used. Templates then teach nothing, and none is needed.
+    pub model_from: Option<String>,
     /// The pixel size, in place of the one that the images came with.
     pub spacing: Option<Spacing>,
 }
@@ -43,7 +45,7 @@ pub fn prepare_propagate(
     intake: &Intake,
 ) -> Result<Draft> {
     let parent = with_images(intake, parent)?;
-    if form.templates.count() == 0 {
+    if form.templates.count() == 0 && form.model_from.is_none() {
         if !parent.description().kind.labels_one_slice() {
             let detail = "There is no template. Add `template` or `template_from`.";
             return Err(Code::MissingField.because(detail).in_field("template"));
@@ -54,8 +56,9 @@ pub fn prepare_propagate(
     let mut stored = intake.adopt_images(&parent)?.images.clone();
     stored.options.spacing = form.spacing.or(stored.options.spacing);
     let images = intake.images("images", stored.files, stored.options)?;
+    let lent = form.options.check(form.model_from, intake, &images)?;
     let mut draft =
-        propagate::draft(&images, &form.templates.read(intake, &images)?, form.options)?;
+        propagate::draft(&images, &form.templates.read(intake, &images)?, form.options, lent)?;
     draft.descend_from(&parent);
     Ok(draft)
 }

@@ -1,4 +1,4 @@
-use ringcut::formats;
+use ringcut::{formats, synth};
 use serde_json::json;
 
 use crate::support::{Form, Grains, Server, id, read_labels};
@@ -74,4 +74,50 @@ fn several_templates_are_each_their_slice_s_result() {
         };
         assert_eq!(borders(&labels), borders(&grains.truths[slice]));
     }
+}
+
+#[test]
+fn a_background_is_found_reported_and_can_be_denied() {
+    let settings =
+        synth::Settings { scene: synth::Scene::Nuclei, grain: 16.0, ..Default::default() };
+    let (server, nuclei) = (
+        Server::start(),
+        Grains::of(&synth::Settings { width: 160, height: 120, slices: 3, ..settings }),
+    );
+    let job = server.run("propagate", &nuclei.form());
+    assert_eq!(
+        (&job["settings"]["background"], &job["result"]["partial"]),
+        (&json!(0), &json!(false))
+    );
+    let last = read_labels(server.result(&job, "slices/2/labels.png").ok());
+    let differing = last.iter().zip(&nuclei.truths[2]).filter(|(a, b)| (a.0 == 0) != (b.0 == 0));
+    assert!(differing.count() < last.len() / 50);
+    let methods = server.result(&job, "slices.json").json();
+    assert_eq!([&methods[0]["method"], &methods[1]["method"]], ["template", "segmented"]);
+
+    let job = server.run("propagate", &nuclei.form().text("background", "none"));
+    assert_eq!(job["settings"]["background"], json!(null));
+    let both = nuclei.form().text("background", 7).text("unlabeled", 7);
+    server.submit("propagate", &both).problem(422, "invalid_value");
+}
+
+#[test]
+fn another_job_s_look_takes_the_place_of_a_template() {
+    let (server, grains) = (Server::start(), Grains::new(4));
+    let from =
+        |job: &serde_json::Value| grains.with_images(Form::new().text("model_from", id(job)), 0..3);
+    let teacher = server.run("propagate", &grains.form());
+    let job = server.run("propagate", &from(&teacher));
+    assert_eq!(job["settings"]["model_from"], id(&teacher));
+    let last = read_labels(server.result(&job, "slices/2/labels.png").ok());
+    assert!(ringcut::measure::score(&last, &grains.truths[2], 3.0).f > 0.93);
+
+    // A revision keeps the look, though the job that lent it is gone.
+    server.delete(&teacher).expect(204);
+    let revised =
+        server.run(&format!("{}/revise", id(&job)), &grains.with_images(Form::new(), 3..4));
+    assert_eq!(revised["progress"]["done"], 4);
+
+    let strict = server.run("propagate", &grains.form().text("topology", "strict"));
+    server.submit("propagate", &from(&strict)).problem(422, "invalid_value");
 }

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use ringcut_engine::confidence::{FEATURES, HIDDEN, History, Lineages, features_at};
-use ringcut_engine::evidence::{Batch, LANES, Network, Strength};
+use ringcut_engine::evidence::{Batch, Network, Strength};
 use ringcut_engine::labels::{Overlaps, Runs};
 use ringcut_engine::propagate::{self, Finished, Template, Topology};
 use ringcut_engine::sample::{Random, stream};
@@ -85,6 +85,7 @@ fn any_stack(random: &mut Random) -> synth::Settings {
         noise: random.random_range(0.5..1.7),
         boundary: if random.random() { Lines::Bright } else { Lines::Dark },
         seed: random.random(),
+        ..Default::default()
     }
 }
 
@@ -115,11 +116,12 @@ fn examples(number: usize) -> Vec<([f32; FEATURES], f32)> {
 pub fn fit() {
     let mut examples: Vec<_> = (0..STACKS).into_par_iter().flat_map_iter(examples).collect();
     examples.shuffle(&mut stream(2, 0));
-    let batch = |examples: &[([f32; FEATURES], f32); LANES]| Batch {
-        features: (0..FEATURES).map(|feature| examples.map(|example| example.0[feature])).collect(),
-        targets: examples.map(|example| example.1),
-    };
-    let network = Network::fit(examples.as_chunks().0.iter().map(batch).collect(), HIDDEN, STEPS);
+
+    let network = Network::fit(
+        Batch::all(&examples, FEATURES, |(features, target)| (features, *target)),
+        HIDDEN,
+        STEPS,
+    );
     let line =
         |weights: &[f32]| weights.iter().map(f32::to_string).collect::<Vec<_>>().join(" ") + "\n";
     let text: String = network.parameters().chunks(FEATURES + 1).map(line).collect();

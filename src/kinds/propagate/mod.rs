@@ -10,11 +10,15 @@ use serde_json::json;
 use utoipa::ToSchema;
 pub(super) use walk::run;
 
+use super::shared::look::{Look, add_networks};
 pub use super::shared::templates::TemplateFields;
 use super::shared::templates::{self, Given, TEMPLATES, Templates};
+use crate::Label;
 use crate::formats::{self, Source, StackOptions, TemplateKind};
-use crate::propagate::{Boundary, Settings, SliceReport, Topology};
-use crate::runtime::{Code, Draft, InputFile, Intake, Kind, OpenImages, Result, Results, object};
+use crate::propagate::{Background, Boundary, OPINION_PIXELS, Settings, SliceReport, Topology};
+use crate::runtime::{
+    Code, Draft, InputFile, Intake, Kind, OpenImages, ProblemDetails, Result, Results, object,
+};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct PropagateForm {
@@ -24,6 +28,8 @@ pub struct PropagateForm {
     pub templates: TemplateFields,
     #[serde(flatten)]
     pub options: PropagateOptions,
+    /// A finished job whose learned look is used. Templates then teach nothing, and none is needed.
+    pub model_from: Option<String>,
     #[serde(flatten)]
     pub reading: StackOptions,
 }
@@ -43,14 +49,45 @@ pub struct PropagateOptions {
     #[arg(long, value_name = "PIXELS")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Settings::MAX_SHIFT_LIMIT)))]
     pub max_shift: Option<u32>,
+    /// The id of what lies between the segments: `auto`, `none` or an id. With `auto`, a thick 0 is the background.
+    #[arg(long, value_name = "ID", default_value_t)]
+    pub background: Background,
+    /// An id that marks pixels nobody drew. They teach nothing, and are segmented like the rest.
+    #[arg(long, value_name = "ID")]
+    pub unlabeled: Option<u32>,
     /// Also sample around each slice's result, for confidence maps and intervals of area.
     #[arg(long)]
     pub uncertainty: bool,
 }
 
 impl PropagateOptions {
+    /// Refuses fields that contradict each other, and gives the look that `model_from` names, with that id.
+    pub(super) fn check(
+        self,
+        model_from: Option<String>,
+        intake: &Intake,
+        images: &OpenImages,
+    ) -> Result<Option<(String, Look)>> {
+        if self.unlabeled.is_some_and(|id| self.background == Background::Id(Label(id))) {
+            return Err(ProblemDetails::invalid(
+                "unlabeled",
+                "`unlabeled` and `background` are the same id. Give each its own.",
+            ));
+        }
+        if model_from.is_some() && self.boundary != Boundary::Auto {
+            return Err(ProblemDetails::invalid(
+                "boundary",
+                "`model_from` already says what a boundary looks like. Leave `boundary` out.",
+            ));
+        }
+
+        let borrow = |id: String| Look::borrow(intake, &id, images).map(|look| (id, look));
+        model_from.map(borrow).transpose().map_err(|problem| problem.in_field("model_from"))
+    }
+
     pub(super) fn settings(self) -> Settings {
-        Settings { topology: self.topology, boundary: self.boundary, max_shift: self.max_shift }
+        let Self { topology, boundary, max_shift, background, .. } = self;
+        Settings { topology, boundary, max_shift, background, unlabeled: self.unlabeled.map(Label) }
     }
 }
 
@@ -60,26 +97,32 @@ pub(super) struct PropagatePlan {
     pub version: String,
     pub options: PropagateOptions,
     pub templates: Vec<(Option<usize>, Given)>,
+    /// The job that lent its look.
+    #[serde(default)]
+    pub model_from: Option<String>,
 }
 
 pub fn prepare(form: PropagateForm, intake: &Intake) -> Result<Draft> {
-    if form.templates.count() == 0 {
+    if form.templates.count() == 0 && form.model_from.is_none() {
         let detail = "There is no template. Add one, as in `-F template=@labels.png`.";
         return Err(Code::MissingField.because(detail).in_field("template"));
     }
     let images = intake.images("images", form.images, form.reading)?;
-    draft(&images, &form.templates.read(intake, &images)?, form.options)
+    let lent = form.options.check(form.model_from, intake, &images)?;
+    draft(&images, &form.templates.read(intake, &images)?, form.options, lent)
 }
 
 pub(super) fn draft(
     images: &OpenImages,
     templates: &Templates,
     options: PropagateOptions,
+    lent: Option<(String, Look)>,
 ) -> Result<Draft> {
     let plan = PropagatePlan {
         version: env!("CARGO_PKG_VERSION").into(),
         options,
         templates: templates.clone().into_iter().collect(),
+        model_from: lent.as_ref().map(|(id, _)| id.clone()),
     };
     let grid = images.grid();
     let mut draft = Draft::new(Kind::Propagate, grid, &options, &plan)?;
@@ -92,7 +135,26 @@ pub(super) fn draft(
     for (&slice, given) in templates {
         draft.keep(TEMPLATES, templates::part(slice), given.packed.clone());
     }
-    draft.memory += (templates.len() as u64 - 1) * grid.pixels() * size_of::<crate::Label>() as u64;
+    let mut zoom = 1.0;
+    if let Some((id, look)) = &lent {
+        look.lend_to(&mut draft)?;
+        draft.description.settings.insert("model_from".into(), json!(id));
+        zoom = look.detector.zoom();
+    }
+    for given in templates.values().filter(|_| lent.is_none()) {
+        zoom = zoom
+            .max(crate::propagate::zoom(&formats::unpack_runs(&given.packed)?, options.settings()));
+    }
+    if options.topology == Topology::Adaptive || options.unlabeled.is_some() || lent.is_some() {
+        add_networks(&mut draft, zoom);
+        if templates.len() > 1 {
+            // Three bytes for each pixel of which one walk leaves its belief to the other.
+            draft.memory +=
+                3 * ((draft.cost as f32 * zoom * zoom) as u64).min(2 * OPINION_PIXELS as u64);
+        }
+    }
+    draft.memory +=
+        templates.len().saturating_sub(1) as u64 * grid.pixels() * size_of::<Label>() as u64;
     if options.uncertainty {
         uncertainty::add_to(&mut draft);
     }
@@ -104,7 +166,7 @@ pub fn draft_from_source(images: &OpenImages, template: &Source) -> Result<Draft
     let (labels, reading) = formats::read_template(template, TemplateKind::Auto, images.frame())?;
     let packed = formats::pack_labels(&labels).into();
     let given = Given { reading: object(&reading)?.into(), warnings: reading.warnings, packed };
-    draft(images, &Templates::from([(Some(0), given)]), PropagateOptions::default())
+    draft(images, &Templates::from([(Some(0), given)]), PropagateOptions::default(), None)
 }
 
 /// The slices whose labels a propagate job was given.

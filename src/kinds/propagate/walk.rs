@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{EVENTS, PropagateOptions, PropagatePlan, REPORTS, TRACKS, uncertainty};
+use super::{EVENTS, PropagatePlan, REPORTS, TRACKS, uncertainty};
 use crate::Image;
 use crate::confidence::Assessor;
 use crate::formats::SliceSource;
+use crate::kinds::shared::look::Look;
 use crate::kinds::shared::templates;
-use crate::propagate::{self, Boundary, Finished, SliceReport, Stack, Stored};
+use crate::propagate::{self, Boundary, Expertise, Finished, SliceReport, Stack, Stored, Topology};
 use crate::runtime::{OpenImages, Outcome, ProblemDetails, Result, Run};
 use crate::store::Artifact;
 
@@ -20,6 +21,8 @@ use crate::store::Artifact;
 struct PropagateResult {
     /// The look of a boundary was learned from a template's slice.
     learned: bool,
+    /// The template drew only a few of the segments. Those were followed, and the rest left 0.
+    partial: bool,
     /// Worst first.
     worth_checking: Vec<usize>,
     flagged: Vec<usize>,
@@ -31,7 +34,8 @@ struct PropagateResult {
 struct Walk<'a> {
     run: &'a Run,
     images: Arc<OpenImages>,
-    options: PropagateOptions,
+    /// The images are probabilities.
+    are_maps: bool,
     stored: BTreeSet<usize>,
     reports: Mutex<Vec<SliceReport>>,
     assessor: Option<Assessor>,
@@ -53,9 +57,19 @@ pub fn run(run: &Run) -> Result<Outcome> {
     run.progress(reports.len() as u64, images.slices() as u64);
 
     let assessor = plan.options.uncertainty.then(Assessor::default);
-    let walk =
-        Walk { run, images, options: plan.options, stored, reports: reports.into(), assessor };
-    let summary = propagate::propagate(&walk, &templates, plan.options.settings(), &run.cancel)?;
+    let lent = plan.model_from.map(|_| Look::lent(run)).transpose()?;
+    let expertise =
+        Expertise { look: lent.as_ref().map(|look| &look.detector), ..Expertise::default() };
+    let are_maps = expertise.look.map_or(plan.options.boundary, |look| look.boundary())
+        == Boundary::Probability;
+    let walk = Walk { run, images, are_maps, stored, reports: reports.into(), assessor };
+    let summary = propagate::propagate_with(
+        &walk,
+        &templates,
+        plan.options.settings(),
+        expertise,
+        &run.cancel,
+    )?;
 
     let mut reports = walk.reports.into_inner().unwrap_or_else(PoisonError::into_inner);
     reports.sort_by_key(|report| report.slice);
@@ -64,6 +78,7 @@ pub fn run(run: &Run) -> Result<Outcome> {
     };
     let result = PropagateResult {
         learned: summary.learned,
+        partial: summary.partial,
         worth_checking: propagate::worth_checking(&reports),
         flagged: slices(|report| report.flag.is_some()),
         provisional: slices(|report| report.provisional),
@@ -73,6 +88,10 @@ pub fn run(run: &Run) -> Result<Outcome> {
     let widest = reports.iter().map(|report| report.max_shift).max().filter(|&shift| shift > 0);
     outcome.settings.insert("max_shift".into(), json!(plan.options.max_shift.or(widest)));
     outcome.settings.insert("boundary".into(), json!(summary.boundary));
+    outcome.settings.insert("background".into(), json!(summary.background));
+    if plan.options.topology == Topology::Adaptive {
+        Look::save(run, summary.look)?;
+    }
     if !result.flagged.is_empty() {
         outcome.warnings.push(format!(
             "These slices are blank, blurred or badly lit: {:?}. slices.json says which.",
@@ -95,9 +114,10 @@ impl Stack for Walk<'_> {
     }
 
     fn image(&self, slice: usize) -> Result<Image> {
-        let image = match self.options.boundary {
-            Boundary::Probability => self.images.probability(slice).map(Image::grey),
-            _ => self.images.read_whole(slice),
+        let image = if self.are_maps {
+            self.images.probability(slice).map(Image::grey)
+        } else {
+            self.images.read_whole(slice)
         };
         image.map_err(|error| ProblemDetails::from(error).in_field("images"))
     }

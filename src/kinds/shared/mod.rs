@@ -1,6 +1,7 @@
 //! What several kinds of job have in common. Nothing here imports a kind.
 
 pub mod export;
+pub mod look;
 pub mod maps;
 pub mod parent;
 pub mod slices;

@@ -19,9 +19,12 @@ impl Grains {
     }
 
     pub fn sized(width: usize, height: usize, slices: usize) -> Self {
-        let volume =
-            synth::Volume::new(&synth::Settings { width, height, slices, ..Default::default() });
-        let sections = (0..slices).map(|slice| volume.slice(slice));
+        Self::of(&synth::Settings { width, height, slices, ..Default::default() })
+    }
+
+    pub fn of(settings: &synth::Settings) -> Self {
+        let volume = synth::Volume::new(settings);
+        let sections = (0..settings.slices).map(|slice| volume.slice(slice));
         let (images, truths) = sections
             .map(|section| (formats::grey_png(section.image.view()).unwrap(), section.truth))
             .unzip();

@@ -43,7 +43,7 @@ class Client:
     def propagate(
         self,
         images: Files,
-        template: Templates,
+        template: Templates | None = None,
         template_slice: int | None = None,
         *,
         wait: bool = True,
@@ -52,7 +52,7 @@ class Client:
         """Carries labels through a stack.
 
         `template` labels image `template_slice`, or without it an unseen slice before the first.
-        Give several as a dict by slice.
+        Give several as a dict by slice. With `model_from`, a job's id, none is needed.
         """
         fields = {"images": images, **template_fields(template, template_slice), **options}
         return submit(self._connection, "propagate", fields, wait)

@@ -30,6 +30,9 @@ class PropagateOptions(Reading, ReviseOptions, total=False):
     topology: Literal["adaptive", "strict"]
     boundary: Boundary
     max_shift: int
+    background: Literal["auto", "none"] | int
+    unlabeled: int
+    model_from: str
     uncertainty: bool
 
 

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use ndarray::Array2;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Belief;
 use crate::evidence::Strength;
-use crate::grid::{Region, pair};
+use crate::grid::{Region, flat, pair};
 use crate::labels::Regions;
 
-/// Indexed by the summed strength of two pixels.
+/// Indexed by the summed belief of two pixels.
 static LOG_ODDS: LazyLock<[f32; 512]> =
     LazyLock::new(|| std::array::from_fn(|sum| ((sum as f32 + 2.0) / (512.0 - sum as f32)).ln()));
 
@@ -17,8 +18,8 @@ static LOG_ODDS: LazyLock<[f32; 512]> =
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Edge {
     pub ends: (Region, Region),
-    /// Along it: its length, the strength, that as log-odds, and the prior.
-    sums: [f32; 4],
+    /// Along it: its length, then what [`Self::means`] gives.
+    sums: [f32; 8],
     /// The greatest x and y, then the greatest of their complements.
     bounds: [u16; 4],
 }
@@ -28,11 +29,22 @@ impl Edge {
         self.sums[0]
     }
 
-    /// The means of the strength from 0 to 1, of its log-odds and of the prior.
+    /// The means of the belief in a boundary, of its log-odds, of whether it is strong and whether weak, of the
+    /// depth, of the detector's strength, and of the nearness of a predicted boundary.
     #[inline]
-    pub fn means(&self) -> [f32; 3] {
+    pub fn means(&self) -> [f32; 7] {
         let share = 1.0 / self.length();
-        [1, 2, 3].map(|i| self.sums[i] * share)
+        std::array::from_fn(|i| self.sums[1 + i] * share)
+    }
+
+    pub fn mean_log_odds(&self) -> f32 {
+        self.means()[1]
+    }
+
+    /// Adds its length, and the belief along it.
+    #[inline]
+    pub(super) fn add_to(&self, outline: &mut [f32; 2]) {
+        *outline = [outline[0] + self.sums[0], outline[1] + self.sums[1]];
     }
 
     /// The share of its length that comes from turning back.
@@ -44,24 +56,40 @@ impl Edge {
     }
 
     #[inline]
-    fn add(&mut self, sums: [f32; 4], bounds: [u16; 4]) {
+    fn add(&mut self, sums: [f32; 8], bounds: [u16; 4]) {
         self.sums = std::array::from_fn(|i| self.sums[i] + sums[i]);
         self.bounds = std::array::from_fn(|i| self.bounds[i].max(bounds[i]));
     }
 }
 
-/// `prior` is what other slices say for a boundary at each pixel.
-pub fn measure(fragments: &Regions, strength: &Strength, prior: Option<&Array2<i8>>) -> Vec<Edge> {
-    let (width, log_odds) = (strength.ncols(), &*LOG_ODDS);
-    let strength = strength.as_slice().expect("standard layout");
-    let prior = prior.and_then(|map| map.as_slice()).unwrap_or_default();
+/// `distances` are squared, from each pixel to a predicted boundary.
+pub fn measure(
+    fragments: &Regions,
+    belief: &Belief,
+    strength: &Strength,
+    distances: &Array2<u16>,
+) -> Vec<Edge> {
+    let (width, log_odds, distances) = (strength.ncols(), &*LOG_ODDS, flat(distances));
+    let [boundary, depth, strength] = [&belief.boundary, &belief.depth, strength].map(flat);
     let mut edges = Edges::for_nodes(fragments.count);
     fragments.map.for_each_border(|border| {
-        let mut sums = [0.0; 4];
+        let mut sums = [0.0; 8];
         for pixel in border.span.indices(width) {
-            let sum = usize::from(strength[pixel]) + usize::from(strength[pixel + border.offset]);
-            let prior = prior.get(pixel).copied().unwrap_or(0);
-            let here = [1.0, sum as f32 * (1.0 / 510.0), log_odds[sum], f32::from(prior)];
+            let [boundary, depth, strength] = [boundary, depth, strength]
+                .map(|plane| usize::from(plane[pixel]) + usize::from(plane[pixel + border.offset]));
+            let [share, depth, strength] =
+                [boundary, depth, strength].map(|sum| sum as f32 * (1.0 / 510.0));
+            let nearness = 8.0 / (8.0 + f32::from(distances[pixel]));
+            let here = [
+                1.0,
+                share,
+                log_odds[boundary],
+                f32::from(share > 0.5),
+                f32::from(share < 0.1),
+                depth,
+                strength,
+                nearness,
+            ];
             sums = std::array::from_fn(|i| sums[i] + here[i]);
         }
         let (x, y) = (border.span.x, border.span.y as u16);

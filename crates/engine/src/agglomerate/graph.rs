@@ -1,11 +1,12 @@
 //! Fragments and the boundaries between them, joined in rounds.
 
-use ndarray::Array2;
-
 use super::edges::{self, Edge};
 use super::relation::{Relation, TopOverlaps};
-use crate::evidence::SliceEvidence;
-use crate::grid::{Label, Region};
+use super::shape::Moments;
+use super::{Belief, NetworkInput, Prediction};
+use crate::evidence::PreparedSlice;
+use crate::evidence::unet::Conditions;
+use crate::grid::{Label, Region, flat};
 use crate::labels::{Regions, Runs};
 
 /// Each round joins what is below a bar, in log-odds. It starts this far above the weakest boundary
@@ -13,57 +14,83 @@ use crate::labels::{Regions, Runs};
 const BAR: f32 = 2.0;
 const RISE: f32 = 1.0;
 /// No verdict is as sure as this.
-const SUREST: f32 = 20.0;
-const MOST_ROUNDS: usize = 40;
-const SPECK: u32 = 24;
+const SUREST: f32 = 30.0;
 
-/// The number of values that [`FragmentGraph::features`] gives.
-pub const FEATURES: usize = 11;
+const MOST_ROUNDS: usize = 40;
 
 /// Sums over a fragment's pixels.
 #[derive(Clone, Copy, Debug, Default)]
-struct Node {
-    area: f32,
-    tones: [f32; 3],
-    strength: f32,
-    perimeter: f32,
+pub(super) struct Node {
+    pub moments: Moments,
+    /// Of the tone, the depth, the belief in a boundary or background, and the detector's word on that, each from 0 to 1.
+    pub sums: [f32; 4],
+    /// The greatest depth.
+    pub peak: f32,
+    /// Its outline's length, and the belief in a boundary along it. Then the same for the part on the background.
+    pub outline: [f32; 2],
+    pub shore: [f32; 2],
+    pub form: [f32; 2],
+    pub touches_edge: bool,
+    pub is_background: bool,
     overlaps: TopOverlaps,
     /// Nodes with different seeds never join.
     seed: Option<Label>,
 }
 
-#[derive(Clone, Debug)]
-pub struct FragmentGraph {
-    nodes: Vec<Node>,
+#[derive(Clone)]
+pub struct FragmentGraph<'a> {
+    pub(super) nodes: Vec<Node>,
+    /// The background has none.
     edges: Vec<Edge>,
     /// The node that each fragment has become part of.
     owners: Vec<Region>,
-    /// The size of each region of the other map.
-    other_areas: Vec<u32>,
+    pub(super) prediction: &'a Prediction,
+    predicted_areas: Vec<u32>,
+    pub(super) conditions: Conditions,
 }
 
-impl FragmentGraph {
-    /// `other` is a second map of the slice, such as the prediction or the truth.
+impl<'a> FragmentGraph<'a> {
     pub fn new(
-        fragments: &Regions,
-        evidence: SliceEvidence<'_>,
-        other: &Regions,
-        prior: Option<&Array2<i8>>,
+        (fragments, is_background): (&Regions, &[bool]),
+        (slice, belief): (&PreparedSlice, &Belief),
+        prediction: &'a Prediction,
+        input: &NetworkInput,
     ) -> Self {
-        let (nodes, edges) = rayon::join(
-            || measure_nodes(fragments, evidence, other),
-            || edges::measure(fragments, evidence.strength, prior),
+        let (mut nodes, edges) = rayon::join(
+            || measure_nodes(fragments, slice, belief, prediction),
+            || edges::measure(fragments, belief, slice.strength(), &input.distances),
         );
-        let owners = Region::all(fragments.count).collect();
-        let mut graph = Self { nodes, edges, owners, other_areas: other.areas() };
-        graph.measure_perimeters();
+        nodes.iter_mut().zip(is_background).for_each(|(node, &is)| node.is_background = is);
+        let (owners, predicted_areas) =
+            (Region::all(fragments.count).collect(), prediction.regions.areas());
+        let mut graph = Self {
+            nodes,
+            edges,
+            owners,
+            prediction,
+            predicted_areas,
+            conditions: input.conditions,
+        };
+        graph.measure_outlines();
         graph
     }
 
-    fn measure_perimeters(&mut self) {
+    fn measure_outlines(&mut self) {
+        let nodes = &mut self.nodes;
+        self.edges.retain(|edge| {
+            let ends = [edge.ends.0, edge.ends.1];
+            let is_shore = ends.iter().any(|&end| nodes[end].is_background);
+            if is_shore {
+                ends.into_iter().for_each(|end| edge.add_to(&mut nodes[end].shore));
+            }
+            !is_shore
+        });
+        self.nodes
+            .iter_mut()
+            .for_each(|node| (node.outline, node.form) = (node.shore, node.moments.form()));
         for edge in &self.edges {
-            self.nodes[edge.ends.0].perimeter += edge.length();
-            self.nodes[edge.ends.1].perimeter += edge.length();
+            edge.add_to(&mut self.nodes[edge.ends.0].outline);
+            edge.add_to(&mut self.nodes[edge.ends.1].outline);
         }
     }
 
@@ -71,84 +98,48 @@ impl FragmentGraph {
         &self.edges
     }
 
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn area(&self, node: Region) -> f32 {
-        self.nodes[node].area
-    }
-
-    /// The region of the other map that a node overlaps most, and the pixels that they share.
-    pub fn best_overlap(&self, node: Region) -> (Region, u32) {
-        self.nodes[node].overlaps.largest()
-    }
-
-    pub fn other_area(&self, region: Region) -> f32 {
-        self.other_areas[region] as f32
-    }
-
-    /// The number of regions of the other map that are more than specks.
-    pub fn other_regions(&self) -> usize {
-        self.other_areas.iter().filter(|&&area| area > SPECK).count()
+    /// The node that each fragment has become part of.
+    pub fn owners(&self) -> &[Region] {
+        &self.owners
     }
 
     /// The map of nodes, from that of the fragments.
-    pub fn segmentation(&self, fragments: &Regions) -> Regions {
-        let map = fragments.map.map(|fragment| self.owners[fragment]);
-        Regions { map, count: self.nodes.len() }
+    pub fn regions(&self, fragments: &Regions) -> Regions {
+        Regions {
+            map: fragments.map.map(|fragment| self.owners[fragment]),
+            count: self.nodes.len(),
+        }
     }
 
-    fn ends(&self, edge: &Edge) -> [&Node; 2] {
+    #[inline]
+    pub(super) fn ends(&self, edge: &Edge) -> [&Node; 2] {
         [edge.ends.0, edge.ends.1].map(|node| &self.nodes[node])
     }
 
-    /// What the other map says about a boundary.
     #[inline]
-    pub fn relation(&self, edge: &Edge) -> Relation {
-        let [a, b] = self.ends(edge);
-        TopOverlaps::relation([&a.overlaps, &b.overlaps], [a.area, b.area], &self.other_areas)
+    pub(super) fn relation(&self, a: &Node, b: &Node) -> Relation {
+        TopOverlaps::relation(
+            [&a.overlaps, &b.overlaps],
+            [a.area(), b.area()],
+            &self.predicted_areas,
+        )
     }
 
-    /// The share of one side's outline that a boundary makes up: 1 around an island.
-    #[inline]
-    fn enclosure(&self, edge: &Edge) -> f32 {
+    /// From 0 to 1: how far the prediction has an edge's sides in one region, and how far in two.
+    pub fn predicted(&self, edge: &Edge) -> [f32; 2] {
         let [a, b] = self.ends(edge);
-        edge.length() / a.perimeter.min(b.perimeter)
-    }
-
-    /// What the image says about a boundary. Each value spans about -1 to 1.
-    #[inline]
-    pub fn features(&self, edge: &Edge) -> [f32; FEATURES] {
-        let [a, b] = self.ends(edge);
-        let ([strength, log_odds, _], length) = (edge.means(), edge.length());
-        let (smaller, [per_a, per_b]) = (a.area.min(b.area), [1.0 / a.area, 1.0 / b.area]);
-        let tones: f32 = (0..3).map(|i| (a.tones[i] * per_a - b.tones[i] * per_b).abs()).sum();
-        let saturate = |value: f32, half: f32| value / (value + half);
-        let long = saturate(length, 12.0) - 0.5;
-        [
-            1.0,
-            log_odds / 2.0,
-            2.0 * strength - 1.0,
-            2.0 * long,
-            long * log_odds,
-            2.0 * saturate(smaller, 60.0) - 1.0,
-            2.0 * saturate(smaller, 100.0) * saturate(tones, 1.0),
-            2.0 * (a.strength * per_a).max(b.strength * per_b),
-            2.0 * saturate(length, 1.5 * smaller.sqrt()) - 1.0,
-            2.0 * self.enclosure(edge) - 0.6,
-            4.0 * edge.wiggle(),
-        ]
+        let relation = self.relation(a, b);
+        [relation.together, relation.apart]
     }
 
     /// Joins nodes until `log_odds` finds a boundary on every edge.
-    pub fn agglomerate(&mut self, mut log_odds: impl FnMut(&Self, &Edge) -> f32) {
-        let (mut bar, mut weak) = (f32::MIN, Vec::new());
+    pub fn agglomerate(&mut self, mut log_odds: impl FnMut(&Self) -> Vec<f32>) {
+        let mut bar = f32::MIN;
         for _ in 0..MOST_ROUNDS {
-            weak.clear();
-            let scored = self.edges.iter().map(|edge| (log_odds(self, edge), edge.ends));
-            weak.extend(scored.filter(|(score, _)| *score < 0.0));
+            let scored = log_odds(self).into_iter().zip(self.edges.iter().map(|edge| edge.ends));
+            let mut weak: Vec<_> = scored.filter(|(score, _)| *score < 0.0).collect();
             let Some(weakest) = weak.iter().map(|edge| edge.0).reduce(f32::min) else { break };
+
             bar = if bar == f32::MIN { weakest + BAR } else { bar.max(weakest) + RISE };
             weak.retain(|(score, _)| *score < bar);
             // Negative floats order the other way round from their bits.
@@ -162,15 +153,16 @@ impl FragmentGraph {
     }
 
     /// Joins every node to a seed, weakest boundaries first, and gives the map of the seeds' labels.
-    pub fn grow_seeds(
-        mut self,
-        fragments: &Regions,
-        log_odds: impl Fn(&Self, &Edge) -> f32,
-    ) -> Runs {
+    /// The graph must have no background.
+    pub fn grow_seeds(mut self, fragments: &Regions, log_odds: impl Fn(&Self) -> Vec<f32>) -> Runs {
         while self.nodes.iter().any(|node| node.seed.is_none()) {
-            self.agglomerate(|graph, edge| match graph.ends(edge).map(|node| node.seed) {
-                [Some(_), Some(_)] => 1.0,
-                _ => log_odds(graph, edge) - SUREST,
+            self.agglomerate(|graph| {
+                let verdict =
+                    |(edge, log_odds): (&Edge, f32)| match graph.ends(edge).map(|node| node.seed) {
+                        [Some(_), Some(_)] => 1.0,
+                        _ => (log_odds - SUREST).min(-1.0),
+                    };
+                graph.edges.iter().zip(log_odds(graph)).map(verdict).collect()
             });
         }
         let label = |fragment: Region| self.nodes[self.owners[fragment]].seed;
@@ -178,11 +170,12 @@ impl FragmentGraph {
     }
 
     /// Joins the smaller end of each edge to the larger, unless an earlier join outdated its verdict.
-    fn join(&mut self, edges: impl Iterator<Item = (Region, Region)>) {
+    pub(super) fn join(&mut self, edges: impl Iterator<Item = (Region, Region)>) {
         let mut targets: Vec<Region> = Region::all(self.nodes.len()).collect();
         let mut has_grown = vec![false; self.nodes.len()];
         for (a, b) in edges {
-            let (small, large) = if self.area(a) < self.area(b) { (a, b) } else { (b, a) };
+            let (small, large) =
+                if self.nodes[a].area() < self.nodes[b].area() { (a, b) } else { (b, a) };
             let is_free = |node: Region| targets[node] == node;
             let seeds = [small, large].map(|node| self.nodes[node].seed);
             let is_barred = matches!(seeds, [Some(a), Some(b)] if a != b);
@@ -208,44 +201,59 @@ impl FragmentGraph {
         self.owners.iter_mut().for_each(|owner| *owner = targets[*owner]);
         self.edges = edges::contract(&self.edges, &targets, nodes.len());
         self.nodes = nodes;
-        self.measure_perimeters();
+        self.measure_outlines();
     }
 }
 
 impl Node {
     #[inline]
+    pub fn area(&self) -> f32 {
+        self.moments.area()
+    }
+
+    #[inline]
     fn absorb(&mut self, part: &Self) {
-        if self.area == 0.0 {
-            *self = Self { perimeter: 0.0, ..*part };
+        if self.area() == 0.0 {
+            *self = *part;
             return;
         }
         self.seed = self.seed.or(part.seed);
-        self.area += part.area;
-        self.strength += part.strength;
-        self.tones = std::array::from_fn(|i| self.tones[i] + part.tones[i]);
+        self.moments = self.moments.joined(&part.moments);
+        self.sums = std::array::from_fn(|i| self.sums[i] + part.sums[i]);
+        self.shore = std::array::from_fn(|i| self.shore[i] + part.shore[i]);
+        self.peak = self.peak.max(part.peak);
+        self.touches_edge |= part.touches_edge;
         self.overlaps.absorb(part.overlaps);
     }
 }
 
-fn measure_nodes(fragments: &Regions, evidence: SliceEvidence<'_>, other: &Regions) -> Vec<Node> {
-    let SliceEvidence { image, statistics, strength } = evidence;
-    let (width, pixels) = (strength.ncols(), strength.len());
-    let strength = strength.as_slice().expect("standard layout");
-    let planes = image.planes().to_slice().expect("standard layout");
-    let gain = if statistics.is_flat() { 0.0 } else { 1.0 / statistics.contrast };
+fn measure_nodes(
+    fragments: &Regions,
+    slice: &PreparedSlice,
+    belief: &Belief,
+    prediction: &Prediction,
+) -> Vec<Node> {
+    let (height, width) = fragments.map.dim();
+    let planes = [
+        &slice.tone,
+        &belief.depth,
+        belief.background.as_ref().unwrap_or(&belief.boundary),
+        slice.background.as_ref().unwrap_or(slice.strength()),
+    ]
+    .map(flat);
     let mut nodes = vec![Node::default(); fragments.count];
     // The middle of a run stands for it, which also keeps the boundary's own tone out.
     fragments.map.for_each(|fragment, span| {
         let (node, length) = (&mut nodes[fragment], span.x.len() as f32);
-        let middle = span.y * width + span.x.start.midpoint(span.x.end);
-        node.area += length;
-        node.strength += length * f32::from(strength[middle]) * (1.0 / 255.0);
-        for channel in 0..image.channels() {
-            let tone = (planes[channel * pixels + middle] - statistics.levels[channel]) * gain;
-            node.tones[channel] += if tone.is_nan() { 0.0 } else { length * tone.clamp(-8.0, 8.0) };
-        }
+        let values = planes.map(|plane| {
+            f32::from(plane[span.y * width + span.x.start.midpoint(span.x.end)]) * (1.0 / 255.0)
+        });
+        node.moments.add(&span);
+        node.sums = std::array::from_fn(|i| node.sums[i] + length * values[i]);
+        node.peak = node.peak.max(values[1]);
+        node.touches_edge |= span.touches_edge((height, width));
     });
-    fragments.map.for_each_overlap(&other.map, |(fragment, region), span| {
+    fragments.map.for_each_overlap(&prediction.regions.map, |(fragment, region), span| {
         nodes[fragment].overlaps.add(region, span.x.len() as u32);
     });
     nodes

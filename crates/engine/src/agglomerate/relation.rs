@@ -2,9 +2,6 @@
 
 use crate::grid::Region;
 
-/// Above this many pixels, a region is unlikely to vanish from one slice to the next.
-const SIZABLE: f32 = 200.0;
-
 /// The regions that a fragment overlaps most, with the pixels shared, largest first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TopOverlaps([(Region, u32); 3]);
@@ -17,8 +14,8 @@ pub struct Relation {
     pub apart: f32,
     /// Those regions.
     pub regions: [Region; 2],
-    /// How large the smaller fragment is.
-    pub size: f32,
+    /// How well each matches its own.
+    pub fits: [f32; 2],
     /// How much better they would match a region if joined. May be negative.
     pub gain: f32,
 }
@@ -47,10 +44,6 @@ impl TopOverlaps {
         self.0.into_iter().take_while(|entry| entry.1 > 0)
     }
 
-    pub fn largest(&self) -> (Region, u32) {
-        self.0[0]
-    }
-
     /// `sizes` are the fragments' areas, and `areas` the regions'.
     #[inline]
     pub fn relation(both: [&Self; 2], sizes: [f32; 2], areas: &[u32]) -> Relation {
@@ -70,12 +63,12 @@ impl TopOverlaps {
                 }
             }
         }
-        let smaller = sizes[0].min(sizes[1]);
+
         Relation {
             together: together / (sizes[0] * sizes[1]),
             apart: if fits[0].1 == fits[1].1 { 0.0 } else { fits[0].0.min(fits[1].0) },
             regions: [fits[0].1, fits[1].1],
-            size: smaller / (smaller + SIZABLE),
+            fits: [fits[0].0, fits[1].0],
             gain: joint - fits[0].0.max(fits[1].0),
         }
     }

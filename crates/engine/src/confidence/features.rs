@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use ndarray::{Array2, Zip};
 
+use super::ellipse::Ellipse;
 use super::enclosure::barriers;
 use super::lineage::{Lineage, Lineages};
-use super::moments::{Ellipse, Moments};
 use super::spread::Spread;
+use crate::agglomerate::Moments;
 use crate::evidence::{Lanes, Strength, outline, squared_distances, widened};
 use crate::grid::{Region, flat, flat_mut};
 use crate::labels::{Regions, Runs};
@@ -44,7 +45,7 @@ impl Features {
         let squares = squared_distances(&marks, RADIUS);
         let mut moments = vec![Moments::default(); names.len()];
         pieces.map.for_each(|region, span| moments[region].add(&span));
-        let ellipses: Vec<Ellipse> = moments.iter().map(Moments::ellipse).collect();
+        let ellipses: Vec<Ellipse> = moments.iter().map(Ellipse::of).collect();
 
         let inner = |plane: &Array2<u8>| {
             Zip::from(plane).and(&squares).map_collect(|&value, &far| value * u8::from(far > INNER))

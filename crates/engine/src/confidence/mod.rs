@@ -10,8 +10,8 @@ mod chain;
 mod enclosure;
 mod features;
 
+mod ellipse;
 mod lineage;
-mod moments;
 mod segments;
 mod spread;
 #[cfg(test)]

@@ -7,8 +7,8 @@ use super::grow::enclosed;
 use super::patch::Patch;
 use super::stroke::{line, split};
 use super::{Error, inside};
-use crate::agglomerate::{BoundaryClassifier, FragmentGraph};
-use crate::evidence::fragments;
+use crate::agglomerate::Prediction;
+
 use crate::grid::{Id, Image, Label, LabelMap, Point, Rect, Region, Size};
 use crate::labels::{Partition, Reshaped, Runs};
 
@@ -104,20 +104,21 @@ fn remove(labels: &mut LabelMap, image: &Image, spot: Point) -> Result<Vec<Label
     let gone = regions.map.at(spot);
     let patch = Patch::around(&ends(&regions.map, gone), MARGIN, labels, image);
     let (old, old_labels) = Runs::from(&patch.labels).pieces();
-    let (local, basins) = (old.map.at(patch.rect.inner(spot)), fragments(&patch.strength, &[]));
+    let (belief, unknown) = (patch.belief(), Prediction::unknown(patch.labels.dim()));
+    let (local, basins) = (old.map.at(patch.rect.inner(spot)), belief.fragments(None).0);
     // The segment falls into its basins, and every other region stays whole.
     let parts = basins
         .map
         .combine(&old.map, |(basin, region)| (region, (region == local).then_some(basin)));
     let (parts, origins) = parts.pieces();
-    let mut graph = FragmentGraph::new(&parts, patch.evidence(), &old, None);
+    let mut graph = patch.graph(&parts, &belief, &unknown);
     for (part, (region, _)) in
         Region::all(parts.count).zip(origins).filter(|(_, origin)| origin.0 != local)
     {
         graph.seed(part, old_labels[region]);
     }
-    let classifier = BoundaryClassifier::default();
-    let edited = graph.grow_seeds(&parts, |graph, edge| classifier.image_log_odds(graph, edge));
+
+    let edited = graph.grow_seeds(&parts, |graph| graph.log_odds(None));
     patch.commit(&edited.to_array(), [SNAP, 2], &[], labels);
     Ok(vec![ids[gone]])
 }

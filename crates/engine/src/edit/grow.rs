@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::patch::Patch;
-use crate::agglomerate::FragmentGraph;
-use crate::evidence::{fragments, outline};
+use crate::agglomerate::Prediction;
+use crate::evidence::outline;
 use crate::grid::{Point, Region};
 use crate::labels::{Overlaps, Runs};
 
+/// The weight of the old boundaries in the watershed's relief.
+const GUIDE: f32 = 0.2;
 const MOST_FRAGMENTS: usize = 600;
 /// A new segment may take this share of an old one, and no more.
 const MOST_TAKEN: f32 = 0.85;
@@ -22,8 +24,9 @@ const MARGIN: f32 = 1.1;
 /// side was strongest is kept.
 pub fn enclosed(patch: &Patch, point: Point) -> Option<Runs<bool>> {
     let old = Runs::from(&patch.labels).pieces().0;
-    let fragments = fragments(&patch.strength, &[(&outline(&old.map), 0.1)]);
-    let graph = FragmentGraph::new(&fragments, patch.evidence(), &old, None);
+    let (belief, unknown) = (patch.belief(), Prediction::unknown(patch.labels.dim()));
+    let fragments = belief.fragments(Some((&outline(&old.map), GUIDE))).0;
+    let graph = patch.graph(&fragments, &belief, &unknown);
     let mut sides = vec![Vec::new(); fragments.count];
     for edge in graph.edges() {
         let sums = [edge.length(), edge.length() * edge.means()[0]];

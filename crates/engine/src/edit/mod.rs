@@ -6,6 +6,7 @@ mod clicks;
 mod corrections;
 mod grow;
 mod patch;
+mod proposal;
 mod stroke;
 mod territory;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod voronoi;
 
 pub use clicks::{Click, Segmented, Settings, Start, check_points, segment};
 pub use corrections::{Edit, Edited, apply};
+pub use proposal::Proposal;
 
 use crate::grid::{Label, Point, Size};
 

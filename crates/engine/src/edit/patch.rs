@@ -2,20 +2,20 @@
 
 use ndarray::{Array2, s};
 
+use crate::agglomerate::{Belief, Context, FragmentGraph, Prediction};
 use crate::cut::{Band, cut};
 use crate::evidence::{
-    Detector, Effort, ImageStatistics, SliceEvidence, Strength, squared_distances,
+    Boundary, Detector, Effort, Lesson, PreparedSlice, Strength, squared_distances,
 };
 use crate::grid::{Point, Rect};
-use crate::labels::{Partition, Runs};
+use crate::labels::{Mark, Partition, Regions, Runs};
 use crate::{Cancel, Image, LabelMap};
 
 pub struct Patch {
     /// Where it is in the slice.
     pub rect: Rect,
     pub labels: LabelMap,
-    image: Image,
-    statistics: ImageStatistics,
+    slice: PreparedSlice,
     pub strength: Strength,
 }
 
@@ -27,15 +27,32 @@ impl Patch {
             labels.slice(s![rect.rows(), rect.columns()]).as_standard_layout().into_owned();
         let image =
             Image::new(image.planes().slice(s![.., rect.rows(), rect.columns()]).to_owned());
-        let statistics = ImageStatistics::of(&image);
+        let marks = &Runs::from(&labels).map(Mark::Segment);
         let detector =
-            Detector::learn(&image, &statistics, &Runs::new(labels.view()), Effort::Quick);
-        let strength = detector.strength(&image, &statistics);
-        Self { rect, labels, image, statistics, strength }
+            Detector::learn(&[Lesson { image: &image, marks }], Boundary::Auto, Effort::Quick, 1.0);
+        let slice = PreparedSlice::new(image, &detector);
+        Self { rect, labels, strength: slice.strength().clone(), slice }
     }
 
-    pub fn evidence(&self) -> SliceEvidence<'_> {
-        SliceEvidence { image: &self.image, statistics: &self.statistics, strength: &self.strength }
+    /// The detector's word on each pixel.
+    pub fn belief(&self) -> Belief {
+        Belief::plain(&self.slice)
+    }
+
+    /// The graph of these fragments of it.
+    pub fn graph<'a>(
+        &self,
+        fragments: &Regions,
+        belief: &Belief,
+        prediction: &'a Prediction,
+    ) -> FragmentGraph<'a> {
+        let input = Context::alone(&self.slice, prediction).input();
+        FragmentGraph::new(
+            (fragments, &vec![false; fragments.count]),
+            (&self.slice, belief),
+            prediction,
+            &input,
+        )
     }
 
     /// Moves the boundaries of `edited` onto the image's, by at most `width`, and writes it to `slice`.

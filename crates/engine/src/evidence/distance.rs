@@ -12,13 +12,20 @@ const FADE: u8 = 15;
 
 /// 255 on both sides of every boundary, and 0 elsewhere.
 pub fn outline<T: Id>(labels: &Runs<T>) -> Array2<u8> {
+    outline_by(labels, |_| u8::MAX)
+}
+
+/// On both sides of every boundary, the most that `value` makes of the ids there.
+#[inline]
+pub fn outline_by<T: Id>(labels: &Runs<T>, value: impl Fn([T; 2]) -> u8) -> Array2<u8> {
     let width = labels.dim().1;
-    let mut outline = Array2::zeros(labels.dim());
+    let mut outline = Array2::<u8>::zeros(labels.dim());
     let pixels = outline.as_slice_mut().expect("standard layout");
     labels.for_each_border(|border| {
+        let value = value(border.ids);
         for index in border.span.indices(width) {
-            pixels[index] = u8::MAX;
-            pixels[index + border.offset] = u8::MAX;
+            pixels[index] = pixels[index].max(value);
+            pixels[index + border.offset] = pixels[index + border.offset].max(value);
         }
     });
     outline

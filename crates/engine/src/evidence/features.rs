@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use super::calibration::Calibration;
 use super::plane::{LANES, Lanes, Plane, each_lane};
-use super::statistics::ImageStatistics;
 use crate::Image;
 
 pub const FEATURES: usize = 18;
@@ -55,19 +55,19 @@ impl Scales {
     pub fn new(
         image: &Image,
         rows: Range<usize>,
-        statistics: &ImageStatistics,
+        calibration: &Calibration,
         mix: [f32; 3],
     ) -> Self {
         let is_color = image.channels() == 3;
         let fine =
-            normalized(image, rows.clone(), statistics, if is_color { mix } else { [1.0; 3] });
+            normalized(image, rows.clone(), calibration, if is_color { mix } else { [1.0; 3] });
         let fine = fine.softened();
         let small = fine.blurred(1);
         let medium = small.blurred(2);
         let large = medium.blurred(4);
         let colors = (0..if is_color { 3 } else { 0 }).map(|channel| {
             let only = std::array::from_fn(|other| f32::from(other == channel));
-            let small = normalized(image, rows.clone(), statistics, only).softened().blurred(1);
+            let small = normalized(image, rows.clone(), calibration, only).softened().blurred(1);
             let medium = small.blurred(2);
             [small, medium]
         });
@@ -193,25 +193,25 @@ fn curvatures(plane: &Plane, at: (usize, usize), step: isize, [high, low]: &mut 
     }
 }
 
-/// The mixed channels, in units of the image's contrast from its median. Missing pixels get the median.
-fn normalized(
+/// The mixed channels, in calibrated units. Missing pixels get 0.
+pub fn normalized(
     image: &Image,
     rows: Range<usize>,
-    statistics: &ImageStatistics,
+    calibration: &Calibration,
     mix: [f32; 3],
 ) -> Plane {
-    let gain = if statistics.is_flat() { 1.0 } else { 1.0 / statistics.contrast };
+    let gain = 1.0 / calibration.unit;
     let (height, width) = image.dim();
     let planes = image.planes().to_slice().expect("standard layout");
     Plane::from_rows((rows.len(), width), |y, out| {
         for channel in (0..image.channels()).filter(|&channel| mix[channel] != 0.0) {
             let row = &planes[(channel * height + rows.start + y) * width..][..width];
-            add_normalized(out, row, statistics.levels[channel], gain, mix[channel]);
+            add_normalized(out, row, calibration.levels[channel], gain, mix[channel]);
         }
     })
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
 fn add_normalized(sums: &mut [f32], values: &[f32], level: f32, gain: f32, weight: f32) {
     for (sum, value) in sums.iter_mut().zip(values) {
         let value = ((value - level) * gain).clamp(-CLIP, CLIP);

@@ -3,6 +3,7 @@
 //! [`ImageStatistics`] normalize an image, and a [`Detector`] turns it into a [`Strength`] map. A
 //! [`PreparedSlice`] holds all three. [`fragments`] cuts a strength map into watershed basins.
 
+mod calibration;
 mod detector;
 mod distance;
 mod features;
@@ -11,19 +12,24 @@ mod network;
 mod plane;
 mod prepared;
 mod pyramid;
+mod scale;
 mod statistics;
 mod strips;
 #[cfg(test)]
 mod tests;
+mod unaided;
+pub mod unet;
 mod watershed;
 
 pub use detector::{Boundary, Detector, Strength};
-pub use distance::{outline, squared_distances, widened};
-pub use learn::Effort;
-pub use network::{Batch, Network};
+pub use distance::{outline, outline_by, squared_distances, widened};
+pub use learn::{Effort, Lesson};
+pub use network::{Batch, Network, logistic};
 pub use plane::{LANES, Lanes};
-pub use prepared::{PreparedSlice, SliceEvidence};
+pub use prepared::PreparedSlice;
 pub use pyramid::Pyramid;
-pub(crate) use statistics::sample_points;
+pub use scale::{girth, resized_bytes, zoom_for, zoomed, zoomed_dim};
 pub use statistics::{Flag, ImageStatistics};
+pub(crate) use statistics::{quantile, sample_points};
+pub use unaided::unaided_planes;
 pub use watershed::fragments;

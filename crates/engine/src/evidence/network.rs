@@ -6,10 +6,15 @@ use multiversion::multiversion;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use serde::{Deserialize, Serialize};
+
 use super::plane::{LANES, Lanes, each_lane};
 
 const LEARNING_RATE: f32 = 0.02;
 const WEIGHT_DECAY: f32 = 0.01;
+const ADAPTATION_SWEEPS: usize = 20;
+const UNIT_PRECISION: f32 = 20.0;
+const BIAS_PRECISION: f32 = 4.0;
 
 /// [`LANES`] examples: a row for each feature, then the probability that each is a boundary,
 /// or whatever else is to be learned.
@@ -18,8 +23,21 @@ pub struct Batch {
     pub targets: Lanes,
 }
 
+impl Batch {
+    /// The first `inputs` features of each example, and its target. What does not fill a batch is left out.
+    pub fn all<T>(examples: &[T], inputs: usize, read: impl Fn(&T) -> (&[f32], f32)) -> Vec<Self> {
+        let batch = |examples: &[T; LANES]| Self {
+            features: (0..inputs)
+                .map(|feature| examples.each_ref().map(|one| read(one).0[feature]))
+                .collect(),
+            targets: examples.each_ref().map(|one| read(one).1),
+        };
+        examples.as_chunks().0.iter().map(batch).collect()
+    }
+}
+
 /// One rectified layer, then one output.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
     inputs: usize,
     hidden: usize,
@@ -71,14 +89,72 @@ impl Network {
     /// The probabilities for the features at the start of `units`.
     #[inline(always)]
     pub fn predict(&self, units: &mut [Lanes]) -> Lanes {
-        let (features, hidden) = units.split_at_mut(self.inputs);
+        let sum = self.log_odds(units);
+        each_lane(|i| logistic(sum[i]))
+    }
+
+    /// With each hidden unit's say scaled, and the bias moved, to suit these examples and their targets: logistic
+    /// regression by coordinate descent, under a normal prior that holds it near what it was.
+    pub fn adapted<const N: usize>(&self, examples: &[([f32; N], f32)]) -> Self {
+        let (mut adapted, split) = (self.clone(), (N + 1) * self.hidden);
+        let (first, last) = self.parameters.split_at(split);
+        let say = |(weights, outgoing): (&[f32], &f32)| -> Vec<f32> {
+            let activity = |features: &[f32; N]| {
+                weights[N] + features.iter().zip(weights).map(|(a, b)| a * b).sum::<f32>()
+            };
+            examples.iter().map(|(features, _)| activity(features).max(0.0) * outgoing).collect()
+        };
+        let says: Vec<Vec<f32>> =
+            first.chunks(N + 1).zip(last).map(say).chain([vec![1.0; examples.len()]]).collect();
+        let (mut log_odds, mut changes) =
+            (self.judge(examples.iter().map(|example| example.0)), vec![0.0; says.len()]);
+        for unit in (0..says.len()).cycle().take(ADAPTATION_SWEEPS * says.len()) {
+            let precision = if unit == self.hidden { BIAS_PRECISION } else { UNIT_PRECISION };
+            let (mut slope, mut curvature) = (-precision * changes[unit], precision);
+            for ((say, &log_odds), (_, target)) in says[unit].iter().zip(&log_odds).zip(examples) {
+                let (chance, error) = (logistic(log_odds), target - logistic(log_odds));
+                slope += error * say;
+                // The floor damps the step where it is sure and wrong.
+                curvature += (chance * (1.0 - chance)).max(0.1 * error.abs()) * say * say;
+            }
+            changes[unit] += slope / curvature;
+            log_odds
+                .iter_mut()
+                .zip(&says[unit])
+                .for_each(|(log_odds, say)| *log_odds += slope / curvature * say);
+        }
+        for (unit, (parameter, change)) in
+            adapted.parameters[split..].iter_mut().zip(changes).enumerate()
+        {
+            *parameter += if unit == self.hidden { change } else { change * *parameter };
+        }
+        adapted
+    }
+
+    /// The log-odds for each of these examples.
+    pub fn judge<const N: usize>(&self, examples: impl Iterator<Item = [f32; N]>) -> Vec<f32> {
+        let (mut units, mut verdicts, mut examples) =
+            (self.workspace(), Vec::new(), examples.peekable());
+        while examples.peek().is_some() {
+            let mut count = 0;
+            for features in examples.by_ref().take(LANES) {
+                units.iter_mut().zip(features).for_each(|(lanes, feature)| lanes[count] = feature);
+                count += 1;
+            }
+            verdicts.extend_from_slice(&batch_log_odds(self, &mut units)[..count]);
+        }
+        verdicts
+    }
+
+    #[inline(always)]
+    fn log_odds(&self, units: &mut [Lanes]) -> Lanes {
+        let (features, hidden) = units[..self.inputs + self.hidden].split_at_mut(self.inputs);
         let (first, last) = self.parameters.split_at((self.inputs + 1) * self.hidden);
         for (unit, weights) in hidden.iter_mut().zip(first.chunks_exact(self.inputs + 1)) {
             let sum = weighted(features, weights);
             *unit = each_lane(|i| if sum[i] > 0.0 { sum[i] } else { 0.0 });
         }
-        let sum = weighted(hidden, last);
-        each_lane(|i| logistic(sum[i]))
+        weighted(hidden, last)
     }
 
     /// Backpropagates the output's `error`.
@@ -105,7 +181,12 @@ impl Network {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
+fn batch_log_odds(network: &Network, units: &mut [Lanes]) -> Lanes {
+    network.log_odds(units)
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
 fn descend(network: &mut Network, batches: &[Batch], steps: usize) {
     let mut units = network.workspace();
     let count = network.parameters.len();
@@ -173,7 +254,7 @@ fn dot(a: &Lanes, b: &Lanes) -> f32 {
 
 /// 1 / (1 + e^-x), with the exponential as (1 - x/64)^64, which vectorizes.
 #[inline(always)]
-fn logistic(x: f32) -> f32 {
+pub fn logistic(x: f32) -> f32 {
     let mut power = 1.0 - x.clamp(-16.0, 16.0) / 64.0;
     for _ in 0..6 {
         power *= power;

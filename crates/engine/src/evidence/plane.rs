@@ -85,7 +85,7 @@ fn extend_edges(row: &mut [f32], width: usize) {
     row[MARGIN + width..].fill(last);
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
 fn blur(plane: &Plane, step: isize, [center, near, far]: [f32; 3]) -> Plane {
     #[inline(always)]
     fn convolve(out: &mut [f32], taps: [&[f32]; 5], [center, near, far]: [f32; 3]) {

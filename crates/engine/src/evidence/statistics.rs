@@ -30,6 +30,8 @@ pub struct ImageStatistics {
     structure: f32,
     /// Each cell's part of the contrast.
     cells: [f32; CELLS * CELLS],
+    /// Every pixel has the same value, or none.
+    is_blank: bool,
 }
 
 impl ImageStatistics {
@@ -63,7 +65,9 @@ impl ImageStatistics {
                 statistics.structure += difference(12);
             }
         }
-        Self { contrast: statistics.cells.iter().sum(), ..statistics }
+        let mut finite = image.planes().into_iter().filter(|value| value.is_finite());
+        let is_blank = finite.next().is_none_or(|first| finite.all(|value| value == first));
+        Self { contrast: statistics.cells.iter().sum(), is_blank, ..statistics }
     }
 
     /// Every pixel that was sampled has the same value.
@@ -73,10 +77,10 @@ impl ImageStatistics {
 
     /// What is wrong with this image, beside one that is known to be good.
     pub fn fault(&self, good: &Self) -> Option<Flag> {
-        if self.is_flat() {
+        if self.is_blank {
             return Some(Flag::Blank);
         }
-        if good.is_flat() {
+        if self.is_flat() || good.is_flat() {
             return None;
         }
         // Structure makes distant pixels differ more than neighbors do. Noise alone does not.
@@ -103,14 +107,22 @@ impl ImageStatistics {
 }
 
 /// `(row, column)` of every pixel of a small image, or of a lattice that does not line up with rows.
-pub fn sample_points((height, width): (usize, usize)) -> impl Iterator<Item = (usize, usize)> {
-    let count = (height * width).min(SAMPLES);
+pub fn sample_points(dim: (usize, usize)) -> impl Iterator<Item = (usize, usize)> {
+    lattice(dim, SAMPLES)
+}
+
+/// The same, for any number of samples.
+pub fn lattice(
+    (height, width): (usize, usize),
+    samples: usize,
+) -> impl Iterator<Item = (usize, usize)> {
+    let count = (height * width).min(samples);
     (0..count).map(move |i| {
-        if count < SAMPLES {
+        if count < samples {
             return (i / width, i % width);
         }
         let golden = (i as u32).wrapping_mul(0x9E37_79B9);
-        (i * height / SAMPLES, ((u64::from(golden) * width as u64) >> 32) as usize)
+        (i * height / samples, ((u64::from(golden) * width as u64) >> 32) as usize)
     })
 }
 

@@ -19,7 +19,11 @@ pub fn in_strips<T: Send>(
         let top = start.saturating_sub(halo);
         work(top..(end + halo).min(height), start - top..end - top)
     });
-    let mut strips = strips.collect::<Vec<_>>().into_iter();
+    concatenated(strips.collect())
+}
+
+pub fn concatenated<T>(strips: Vec<Vec<T>>) -> Vec<T> {
+    let mut strips = strips.into_iter();
     let mut joined = strips.next().unwrap_or_default();
     joined.reserve_exact(strips.as_slice().iter().map(Vec::len).sum());
     strips.for_each(|strip| joined.extend(strip));

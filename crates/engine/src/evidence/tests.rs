@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::*;
 use crate::Image;
 use crate::grid::Region;
-use crate::labels::{Regions, Runs};
+use crate::labels::{Mark, Regions, Runs};
 use crate::testing::scenes::{grains, random};
 use crate::testing::{naive, seeded};
 
@@ -42,7 +42,7 @@ proptest! {
 
     #[test]
     fn every_fragment_is_in_one_piece(seed: u64, dim in (1..30usize, 1..80usize)) {
-        let Regions { map, count } = fragments(&sparse(dim, seed), &[]);
+        let Regions { map, count } = fragments(&[(&sparse(dim, seed), 1.0)], None).0;
         let shapes = naive::topology(&map.to_array()).shapes;
         prop_assert!(shapes.keys().copied().eq(Region::all(count)));
         prop_assert!(shapes.values().all(|shape| shape[0] == 1));
@@ -53,11 +53,11 @@ proptest! {
 fn bands_leave_no_seam() {
     let (image, labels) = grains(1, 1);
     let tall = Array2::from_shape_fn((1440, 224), |(y, x)| image[0].plane(0)[(y % 160, x)]);
-    let (tall, statistics) = (Image::grey(tall), ImageStatistics::of(&image[0]));
+    let marks = &Runs::from(&labels[0]).map(Mark::Segment);
     let detector =
-        Detector::learn(&image[0], &statistics, &Runs::new(labels[0].view()), Effort::Full);
-    let strength = detector.strength(&tall, &statistics);
-    let lines = outline(&fragments(&strength, &[(&strength, 0.5)]).map);
+        Detector::learn(&[Lesson { image: &image[0], marks }], Boundary::Auto, Effort::Full, 1.0);
+    let strength = detector.detect(&Image::grey(tall), &ImageStatistics::of(&image[0])).strength;
+    let lines = outline(&fragments(&[(&strength, 1.0)], None).0.map);
     // The first seam is at row 480, and the image repeats every 160.
     for map in [strength, lines] {
         assert_eq!(map.slice(s![400..560, ..]), map.slice(s![240..400, ..]));

@@ -4,68 +4,63 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::Strength;
+use ndarray::Array2;
+
 use super::plane::Plane;
 use super::strips::in_strips;
+use crate::grid::flat;
 use crate::labels::{Regions, Runs};
 
-/// The weights in the relief of the strength blurred by σ = 2.2 and 4.6 px, beside 1 for σ = 1.
-/// The wide blurs raise a pass across each gap in a line, and smooth away hollows of noise.
-const MEDIUM: f32 = 1.5;
-const LARGE: f32 = 0.5;
-
 /// How many rows away a pixel can still sway a descent.
-const HALO: usize = 17;
+const HALO: usize = 3;
 
-/// The basins of the strength map.
-pub fn fragments(strength: &Strength, guides: &[(&Strength, f32)]) -> Regions {
-    let width = strength.ncols();
-    let mut basins = in_strips(strength.nrows(), HALO, |read, rows| {
-        descents(&relief(strength, guides, read.clone()), read.start, rows)
+/// The basins of a relief, which is the sum of these planes by their weights, a little blurred.
+/// Pixels where `excluded` is 128 or more form regions of their own, for which the list is true.
+pub fn fragments(
+    planes: &[(&Array2<u8>, f32)],
+    excluded: Option<&Array2<u8>>,
+) -> (Regions, Vec<bool>) {
+    const EXCLUDED: u32 = u32::MAX;
+    let (height, width) = planes[0].0.dim();
+    let mut basins = in_strips(height, HALO, |read, rows| {
+        descents(&relief(planes, read.clone()), read.start, rows)
     });
     // Pointers up and left resolve in one pass forward, most others in one pass back.
     for pixel in (0..basins.len()).chain((0..basins.len()).rev()) {
         basins[pixel] = basins[basins[pixel] as usize];
     }
-    let bottoms = Runs::from_rows(width, basins.chunks(width)).map(|mut pixel| {
-        while basins[pixel as usize] != pixel {
-            let next = basins[pixel as usize];
-            basins[pixel as usize] = basins[next as usize];
-            pixel = next;
-        }
-        pixel
+    let masked: Option<Vec<u32>> = excluded.map(|mask| {
+        basins
+            .iter()
+            .zip(flat(mask))
+            .map(|(&basin, &mask)| if mask >= 128 { EXCLUDED } else { basin })
+            .collect()
     });
-    bottoms.pieces().0
+    let bottoms = Runs::from_rows(width, masked.as_ref().unwrap_or(&basins).chunks(width)).map(
+        |mut pixel| {
+            while pixel != EXCLUDED && basins[pixel as usize] != pixel {
+                let next = basins[pixel as usize];
+                basins[pixel as usize] = basins[next as usize];
+                pixel = next;
+            }
+            pixel
+        },
+    );
+    let (regions, bottoms) = bottoms.pieces();
+    (regions, bottoms.into_iter().map(|bottom| bottom == EXCLUDED).collect())
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn relief(strength: &Strength, guides: &[(&Strength, f32)], rows: Range<usize>) -> Plane {
-    let dim = (rows.len(), strength.ncols());
-    let small = Plane::from_rows(dim, |y, out| {
-        let row = strength.row(rows.start + y);
-        for (out, &value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
-            *out = f32::from(value);
-        }
-    })
-    .blurred(1);
-    let guided = Plane::from_rows(dim, |y, out| {
-        out.copy_from_slice(small.row(y as isize, 0));
-        for (guide, weight) in guides {
-            let row = guide.row(rows.start + y);
+fn relief(planes: &[(&Array2<u8>, f32)], rows: Range<usize>) -> Plane {
+    let sum = Plane::from_rows((rows.len(), planes[0].0.ncols()), |y, out| {
+        for (plane, weight) in planes {
+            let row = plane.row(rows.start + y);
             for (out, &value) in out.iter_mut().zip(row.as_slice().expect("standard layout")) {
                 *out += weight * f32::from(value);
             }
         }
     });
-    let medium = if guides.is_empty() { guided } else { guided.blurred(1) }.blurred(2);
-    let large = medium.blurred(4);
-    Plane::from_rows(dim, |y, out| {
-        let [small, medium, large] =
-            [&small, &medium, &large].map(|plane| &plane.row(y as isize, 0)[..out.len()]);
-        for (x, out) in out.iter_mut().enumerate() {
-            *out = small[x] + MEDIUM * medium[x] + LARGE * large[x];
-        }
-    })
+    sum.blurred(1)
 }
 
 /// The index of each pixel's lowest side neighbor, or its own if none is lower. Flats drain up

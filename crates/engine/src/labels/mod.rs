@@ -6,16 +6,19 @@
 
 mod adjacency;
 mod background;
+mod marks;
 mod matching;
 mod overlaps;
 mod partition;
 mod reshape;
+mod resize;
 mod runs;
 #[cfg(test)]
 mod tests;
 
 pub use adjacency::{RegionGraph, contact_mut};
 pub use background::Background;
+pub use marks::{Mark, Roles};
 pub use matching::match_greedily;
 pub use overlaps::{Overlap, Overlaps};
 pub use partition::{OUTSIDE, Partition};

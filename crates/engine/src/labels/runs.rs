@@ -58,6 +58,12 @@ pub struct Border<T = Label> {
 }
 
 impl Span {
+    /// Whether it reaches a side of a map of `(height, width)`.
+    #[inline]
+    pub fn touches_edge(&self, (height, width): (usize, usize)) -> bool {
+        self.y == 0 || self.y + 1 == height || self.x.start == 0 || self.x.end == width
+    }
+
     /// Its first pixel and its last.
     pub fn ends(&self) -> [Point; 2] {
         [self.x.start, self.x.end - 1].map(|x| Point::new(x, self.y))

@@ -39,8 +39,7 @@ impl Grains {
             });
             grain.volume += span.x.len() as u64;
             grain.last_slice = slice;
-            grain.touches_edge |=
-                span.y == 0 || span.y + 1 == height || span.x.start == 0 || span.x.end == width;
+            grain.touches_edge |= span.touches_edge((height, width));
         });
         let mut meet = |[a, b]: [Label; 2]| _ = a != b && self.faces.add_edge(a, b, ()).is_none();
         runs.for_each_border(|border| meet(border.ids));

@@ -62,8 +62,7 @@ impl Measurements {
             segment.area += length;
             segment.centroid[0] += (length * (span.x.start + span.x.end - 1) as u64) as f64 / 2.0;
             segment.centroid[1] += (length * span.y as u64) as f64;
-            segment.touches_edge |=
-                span.y == 0 || span.y + 1 == height || span.x.start == 0 || span.x.end == width;
+            segment.touches_edge |= span.touches_edge((height, width));
             // Every pixel counts as bare on all sides, until a neighbor of its own label is found.
             segment.outline +=
                 Crossings { along_rows: 2, along_columns: 2 * length, diagonal: 4 * length };

@@ -64,6 +64,15 @@ impl OpticalFlow {
         Self { cell: self.cell, origin: shift.map(|step| -step), moves: -&self.moves }
     }
 
+    /// The same on an image that is this many times as large.
+    pub fn zoomed(&self, zoom: f32) -> Self {
+        Self {
+            cell: self.cell * zoom,
+            origin: self.origin.map(|at| at * zoom),
+            moves: &self.moves * zoom,
+        }
+    }
+
     /// The mean length of the moves, along the axes.
     pub fn typical(&self) -> f32 {
         2.0 * self.moves.fold(0.0, |sum, step| sum + step.abs()) / self.moves.len() as f32

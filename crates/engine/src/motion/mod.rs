@@ -12,9 +12,10 @@ use ndarray::Array2;
 use self::flow::OpticalFlow;
 pub use self::parallax::parallax;
 use self::shift::shift_between;
+pub(crate) use self::shift::{moments, pearson};
 use self::stereo::disparities;
-use crate::Image;
 use crate::evidence::{Flag, PreparedSlice, Pyramid};
+use crate::grid::{Id, Image};
 use crate::labels::Runs;
 
 /// OpticalFlow is smooth enough to move squares of this side as one.
@@ -87,6 +88,17 @@ impl Motion {
         Self { shift, field: Displacement::Smooth(flow) }
     }
 
+    /// The same on an image that is this many times as large. Disparities are of the image's own size.
+    pub fn zoomed(&self, zoom: f32) -> Self {
+        match &self.field {
+            Displacement::Smooth(flow) => Self {
+                shift: self.shift.map(|step| step * zoom),
+                field: Displacement::Smooth(flow.zoomed(zoom)),
+            },
+            Displacement::Disparities(_) => self.clone(),
+        }
+    }
+
     /// The mean length of the moves, along the axes.
     pub fn typical(&self) -> f32 {
         match &self.field {
@@ -106,7 +118,7 @@ impl Motion {
     }
 
     /// Moves a map of the slice before to where its content is now. The edge fills what comes into view.
-    pub fn carry(&self, map: &Runs) -> Runs {
+    pub fn carry<T: Id>(&self, map: &Runs<T>) -> Runs<T> {
         Runs::new(self.carry_partly(&map.to_array(), [1.0; 2]).view())
     }
 

@@ -101,14 +101,23 @@ fn correlation(
     for y in (0..rows).step_by(step) {
         let a = &before[(from_y + y) * width + from_x..][..columns];
         let b = &after[(to_y + y) * width + to_x..][..columns];
-        let mut row = [0u32; 5];
-        for (&a, &b) in a.iter().zip(b) {
-            let (a, b) = (u32::from(a), u32::from(b));
-            row = [row[0] + a, row[1] + b, row[2] + a * a, row[3] + b * b, row[4] + a * b];
-        }
+        let row = moments(a, b);
         sums = std::array::from_fn(|i| sums[i] + u64::from(row[i]));
     }
     let count = columns * rows.div_ceil(step);
-    let [a, b, aa, bb, ab] = sums.map(|sum| sum as f64 / count as f64);
-    (((ab - a * b) / ((aa - a * a) * (bb - b * b)).max(1.0).sqrt()) as f32, count)
+    (pearson(sums, count), count)
+}
+
+/// The sums of a, b, a², b² and ab along a row.
+#[inline(always)]
+pub fn moments(a: &[u8], b: &[u8]) -> [u32; 5] {
+    a.iter().zip(b).fold([0; 5], |sums, (&a, &b)| {
+        let (a, b) = (u32::from(a), u32::from(b));
+        [sums[0] + a, sums[1] + b, sums[2] + a * a, sums[3] + b * b, sums[4] + a * b]
+    })
+}
+
+pub fn pearson(moments: [u64; 5], count: usize) -> f32 {
+    let [a, b, aa, bb, ab] = moments.map(|sum| sum as f64 / count as f64);
+    ((ab - a * b) / ((aa - a * a) * (bb - b * b)).max(1.0).sqrt()) as f32
 }

@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Finished, InputError, Settings, Stack, Summary, Template, check, propagate};
+use super::{
+    Expertise, Finished, InputError, Settings, Stack, Summary, Template, check, propagate_with,
+};
 use crate::grid::Size;
 use crate::{Cancel, Canceled, Image};
 
@@ -23,6 +25,16 @@ pub fn arrays(
     templates: &[Template],
     settings: Settings,
 ) -> Result<Propagated, InputError> {
+    arrays_with(images, templates, settings, Expertise::default())
+}
+
+/// As [`arrays`], from what an earlier job learned.
+pub fn arrays_with(
+    images: &[Image],
+    templates: &[Template],
+    settings: Settings,
+    expertise: Expertise<'_>,
+) -> Result<Propagated, InputError> {
     let size = images.first().map(|image| Size::from(image.dim())).unwrap_or_default();
     if let Some(slice) = images.iter().position(|image| image.dim() != size.dim()) {
         return Err(InputError::ImageSize { slice, found: images[slice].dim().into(), size });
@@ -30,10 +42,13 @@ pub fn arrays(
     if let Some(slice) = images.iter().position(|image| image.channels() != images[0].channels()) {
         return Err(InputError::MixedColor { slice });
     }
-    check(size, images.len(), templates, settings)?;
+    match check(size, images.len(), templates, settings) {
+        Err(InputError::NoTemplate) if expertise.look.is_some() => {}
+        checked => checked?,
+    }
     let stack = InMemory { images, finished: Mutex::default() };
-    let summary =
-        propagate(&stack, templates, settings, &Cancel::default()).expect("nobody can cancel it");
+    let summary = propagate_with(&stack, templates, settings, expertise, &Cancel::default())
+        .expect("nobody can cancel it");
     let mut slices = stack.finished.into_inner().unwrap_or_else(PoisonError::into_inner);
     slices.sort_by_key(|finished| finished.report.slice);
     Ok(Propagated { slices, summary })

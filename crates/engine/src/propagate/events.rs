@@ -73,7 +73,12 @@ pub struct Side<'a> {
 }
 
 /// Events that turn the adjacency graph of `before` into that of `after`.
-pub fn between(before: Side<'_>, after: Side<'_>, slice: usize) -> Vec<Event> {
+pub fn between(
+    before: Side<'_>,
+    after: Side<'_>,
+    slice: usize,
+    background: Option<Label>,
+) -> Vec<Event> {
     let [mut lost, mut gained] = [(before, after), (after, before)].map(|(ours, theirs)| {
         let pairs = ours.census.contacts.all_edges().map(|(a, b, _)| (a, b));
         Changes::of(pairs.filter(|&(a, b)| !theirs.census.contacts.contains_edge(a, b)))
@@ -89,6 +94,8 @@ pub fn between(before: Side<'_>, after: Side<'_>, slice: usize) -> Vec<Event> {
             *largest = (overlap.shared, source).max(*largest);
         }
     }
+    // What comes out of the background is born, and does not split from it.
+    sources.iter_mut().for_each(|sources| sources.retain(|_, source| Some(source.1) != background));
     // Played backward a death is a birth, so both are found the same way.
     let deaths = arrivals(after, before, &sources[0], [&mut lost, &mut gained], slice);
     let births = arrivals(before, after, &sources[1], [&mut gained, &mut lost], slice);

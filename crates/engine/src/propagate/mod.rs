@@ -19,11 +19,17 @@
 //! # Ok::<(), propagate::InputError>(())
 //! ```
 
+mod anchor;
+mod appraisal;
 mod arrays;
 mod events;
-mod frame;
+mod ids;
+mod look;
+mod reader;
+
 mod input;
-mod model;
+
+mod opinions;
 mod quality;
 mod reconcile;
 mod report;
@@ -38,13 +44,17 @@ mod tests;
 mod tracks;
 mod walk;
 
-pub use arrays::{Propagated, arrays};
+pub use arrays::{Propagated, arrays, arrays_with};
 pub use input::{InputError, check};
-pub use report::{Event, EventKind, Renumbering, SliceReport, Summary, worth_checking};
-pub use run::propagate;
+pub use look::zoom;
+pub use opinions::OPINION_PIXELS;
+pub use report::{Event, EventKind, Method, Renumbering, SliceReport, Summary, worth_checking};
+pub use run::{Expertise, propagate, propagate_with};
 pub use schedule::unchanged_slices;
 pub use settings::{Settings, Template, Topology};
 pub use stack::{Finished, Origin, Stack, Stored};
+pub use step::Observer;
 pub use tracks::Tracks;
 
 pub use crate::evidence::{Boundary, Flag};
+pub use crate::labels::Background;

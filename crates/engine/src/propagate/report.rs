@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Boundary, Flag};
 use crate::Label;
+use crate::evidence::Detector;
 
 /// How one slice was labeled.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +13,9 @@ pub struct SliceReport {
     pub slice: usize,
     /// The slice is a template's own.
     pub template: bool,
+    /// How it was labeled. Missing on slices that release 0.1 labeled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
     /// The number of labels on the slice.
     pub segments: usize,
     /// The whole image's motion, `[x, y]` in pixels, from the slice that it was propagated from.
@@ -39,6 +43,23 @@ pub struct Renumbering {
     pub sent: Label,
     #[cfg_attr(feature = "interface", schema(value_type = u32))]
     pub used: Label,
+}
+
+/// The ways in which a slice gets its labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// The user gave them.
+    Template,
+    /// It was segmented, with the slices around it as evidence.
+    Segmented,
+    /// The last labels were moved and cut, with their topology kept.
+    Cut,
+    /// The last labels were kept, since the image is blank or shows no change.
+    Copied,
+    /// The last labels were moved by the disparities of a stereo pair.
+    Stereo,
 }
 
 /// A change of topology between slice `slice - 1` and slice `slice`.
@@ -80,13 +101,18 @@ pub enum EventKind {
 }
 
 /// What was chosen for the whole stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "interface", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     /// The boundary term in effect; never `auto`.
     pub boundary: Boundary,
     /// The look of a boundary was learned from a template's slice, starting from that term.
     pub learned: bool,
+    /// The first template's background.
+    pub background: Option<Label>,
+    /// It drew only a few of the segments. They were followed, and the rest left 0.
+    pub partial: bool,
+    /// What it taught, for [`Expertise::look`](super::Expertise::look).
+    pub look: Detector,
 }
 
 /// The slices most worth checking by eye, worst first: every flagged one, then a few of low quality.

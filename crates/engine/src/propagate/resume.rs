@@ -24,7 +24,7 @@ pub fn remainder<S: Stack>(
         route.slices[..route.labeled].iter().take_while(|&&slice| stack.is_stored(slice)).count();
     Ok(match reached(stack, &route.slices[..done])? {
         Some((slice, front)) => {
-            (Departure { slice: Some(slice), front, prepared: Vec::new() }, route.skip(done))
+            (Departure { slice: Some(slice), front, known: Vec::new() }, route.skip(done))
         }
         None => (departure, route.clone()),
     })

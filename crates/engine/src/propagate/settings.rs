@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::LabelMap;
+use crate::agglomerate::LOOK_AHEAD;
 use crate::evidence::Boundary;
+use crate::labels::Background;
+use crate::{Label, LabelMap};
 
 /// Whether segments may change from slice to slice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +27,12 @@ pub struct Settings {
     /// With adaptive topology, one that moves further only needs more evidence.
     /// `None` chooses it from the data. From 1 to [`Settings::MAX_SHIFT_LIMIT`].
     pub max_shift: Option<u32>,
+    /// The id of what lies between the segments.
+    #[serde(default)]
+    pub background: Background,
+    /// The id of pixels that nobody drew. They teach nothing, and are segmented like the rest.
+    #[serde(default)]
+    pub unlabeled: Option<Label>,
 }
 
 impl Settings {
@@ -33,7 +41,7 @@ impl Settings {
     /// How many slices after a slice have a say in its labels.
     pub fn look_ahead(self) -> usize {
         match self.topology {
-            Topology::Adaptive => 1,
+            Topology::Adaptive => LOOK_AHEAD,
             Topology::Strict => 0,
         }
     }

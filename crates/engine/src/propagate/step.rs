@@ -1,24 +1,47 @@
 //! Labels one slice, from a window of slices and the tracks so far. It reads and stores nothing.
 
-use super::frame::ImageFrame;
-use super::model::Model;
-use super::{Flag, Settings, Tracks};
-use crate::agglomerate::{BoundaryClassifier, FragmentGraph, TemporalPrior, identify};
-use crate::cut::{self, BandWidth, Fit};
-use crate::evidence::{PreparedSlice, fragments, outline};
-use crate::labels::{Partition, Runs};
+use super::look::Reading;
+use super::opinions::Opinions;
+use super::{Flag, Method, Settings, Topology, Tracks};
+use crate::agglomerate::{self, Aligned, Context, Networks, Workings};
+use crate::cut::{self, Fit};
+use crate::evidence::{Detector, PreparedSlice, resized_bytes};
+use crate::labels::{Mark, Partition, Runs};
 use crate::motion::Motion;
-use crate::{Cancel, Canceled};
+use crate::{Cancel, Canceled, Label};
 
-/// The weights of the predicted boundaries and of the next slice's in the watershed's relief. They
-/// place a fragment's edge where the image has a gap.
-const GUIDE: f32 = 0.15;
-const HINT: f32 = 0.35;
 /// A poor image misleads, so it may move a boundary only this far.
 const UNRELIABLE_SHIFT: u32 = 2;
+/// A change of scale leaves specks smaller than this.
+const SPECK: u32 = 4;
 
-/// The slice to label and then those ahead of it, each with how it moved from the one before.
-pub type Window<'a> = [(&'a PreparedSlice, &'a Motion)];
+/// Is shown each slice's number and [`Workings`].
+pub type Observer<'a> = &'a (dyn Fn(usize, Workings<'_>) + Sync);
+
+/// What the steps of one walk share.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    pub detector: &'a Detector,
+    pub reading: Reading,
+    pub settings: Settings,
+    pub networks: &'a Networks,
+    pub observer: Option<Observer<'a>>,
+    /// What a walk from the other side believed of some slices.
+    pub opinions: Option<&'a Opinions>,
+}
+
+/// The slice to label, among its neighbors. Motions are in the image's own pixels.
+pub struct Window<'a> {
+    pub number: usize,
+    pub slice: &'a PreparedSlice,
+    /// The slice that the labels are of, if its image can be trusted, and the motion from there.
+    pub before: Option<&'a PreparedSlice>,
+    pub motion: &'a Motion,
+    /// The slices ahead, each with how it moved from the one before it.
+    pub ahead: Vec<(&'a PreparedSlice, &'a Motion)>,
+    /// It differs only by noise from the last slice whose labels were decided.
+    pub is_unchanged: bool,
+}
 
 /// Where a walk has got to.
 pub struct Front {
@@ -28,127 +51,150 @@ pub struct Front {
     partition: Option<Partition>,
 }
 
-/// How a step came to its labels.
-#[derive(Default)]
-pub struct Reasoning {
-    /// The labels of the slice before, moved with the image. Only if the topology may have changed.
-    pub predicted: Option<Runs>,
-    pub fit: Fit,
-}
-
-/// The ways of labeling a slice.
-enum Method<'a> {
-    /// The labels stay as they are.
-    Copy,
-    /// They move with the image.
-    Carry,
-    /// They move with the image and are cut, by at most this far, with their topology kept.
-    Cut(Option<u32>),
-    Agglomerate(&'a BoundaryClassifier),
-}
-
 impl Front {
     pub fn new(labels: Runs, tracks: Tracks) -> Self {
         Self { labels, tracks, partition: None }
     }
 }
 
-impl<'a> Method<'a> {
-    fn choose(
-        slice: &PreparedSlice,
-        motion: &Motion,
-        model: &'a Model,
-        settings: Settings,
-    ) -> Self {
-        let caution = motion.precision().or(slice.is_unreliable.then_some(UNRELIABLE_SHIFT));
-        match (&model.classifier, slice.is_unreliable, motion.precision()) {
-            _ if slice.flag == Some(Flag::Blank) => Self::Copy,
-            (None, ..) | (_, true, _) => Self::Cut(settings.max_shift.or(caution)),
-            (Some(_), false, Some(_)) => Self::Carry,
-            (Some(classifier), false, None) => Self::Agglomerate(classifier),
+impl Method {
+    fn choose(window: &Window<'_>, settings: Settings) -> Self {
+        if window.slice.flag == Some(Flag::Blank) || window.is_unchanged {
+            Self::Copied
+        } else if settings.topology == Topology::Strict || window.slice.is_unreliable {
+            Self::Cut
+        } else if window.motion.precision().is_some() {
+            Self::Stereo
+        } else {
+            Self::Segmented
         }
     }
 }
 
 pub fn step(
-    Front { labels: before, mut tracks, partition }: Front,
+    mut front: Front,
     window: &Window<'_>,
-    (model, settings): (&Model, Settings),
+    model: &Model<'_>,
     cancel: &Cancel,
-) -> Result<(Front, Reasoning), Canceled> {
-    let (slice, motion) = window[0];
-    Ok(match Method::choose(slice, motion, model, settings) {
-        Method::Copy => (Front { labels: before, tracks, partition }, Reasoning::default()),
-        Method::Carry => {
-            let predicted = motion.carry(&before);
-            let front = Front::new(Motion::settle(&predicted), tracks);
-            (front, Reasoning { predicted: Some(predicted), fit: Fit::default() })
+) -> Result<(Front, Method, Fit), Canceled> {
+    let (Window { slice, motion, .. }, method) = (window, Method::choose(window, model.settings));
+    let mut fit = Fit::default();
+    match method {
+        Method::Template | Method::Copied => {}
+        Method::Stereo => {
+            front = Front::new(Motion::settle(&motion.carry(&front.labels)), front.tracks)
         }
-        Method::Cut(max_shift) => {
-            let mut partition = partition.unwrap_or_else(|| Partition::from_runs(&before));
-            cut::predict(&mut partition, motion, cancel)?;
-            let fit = cut::fit(&mut partition, slice.strength(), max_shift, cancel)?;
-            let front =
-                Front { labels: partition.label_runs(), tracks, partition: Some(partition) };
-            (front, Reasoning { predicted: None, fit })
-        }
-        Method::Agglomerate(classifier) => {
-            let frame = ImageFrame::of(&before);
-            let unframed = frame.as_ref().map(|frame| frame.removed_from(&before));
-            let predicted = motion.carry(unframed.as_ref().unwrap_or(&before));
-            let (mut labels, fit) = agglomerate(
-                &predicted,
-                window,
-                classifier,
-                settings.max_shift,
-                &mut tracks,
+        Method::Cut => {
+            let caution = motion.precision().or(slice.is_unreliable.then_some(UNRELIABLE_SHIFT));
+            let partition =
+                front.partition.get_or_insert_with(|| Partition::from_runs(&front.labels));
+            cut::predict(partition, motion, cancel)?;
+            fit = cut::fit(
+                partition,
+                slice.full_strength(),
+                model.settings.max_shift.or(caution),
                 cancel,
             )?;
-            if let Some(frame) = frame {
-                labels = frame.around(&labels, &before);
-            }
-            tracks.keep(&labels);
-            (Front::new(labels, tracks), Reasoning { predicted: Some(predicted), fit })
+            front.labels = partition.label_runs();
         }
-    })
+        Method::Segmented => {
+            (front.labels, fit.max_shift) =
+                segment(&front.labels, &mut front.tracks, window, model, cancel)?;
+            front.partition = None;
+        }
+    }
+    if method != Method::Copied {
+        (front.tracks.decided, front.tracks.is_drawn) = (Some(window.number), false);
+    }
+    if slice.flag.is_none() {
+        front.tracks.last_good = Some(window.number);
+    }
+    Ok((front, method, fit))
 }
 
-fn agglomerate(
-    predicted: &Runs,
-    window: &Window<'_>,
-    classifier: &BoundaryClassifier,
-    max_shift: Option<u32>,
+/// The labels, and how far boundaries were expected to move.
+pub fn segment(
+    before: &Runs,
     tracks: &mut Tracks,
+    window: &Window<'_>,
+    model: &Model<'_>,
     cancel: &Cancel,
-) -> Result<(Runs, Fit), Canceled> {
-    let (slice, drawn) = (window[0].0, outline(predicted));
-    let ahead = window.get(1).filter(|(next, _)| !next.is_unreliable);
-    let next_strength =
-        ahead.map(|(next, motion)| motion.reversed().carry_partly(next.nearby(), [1.0; 2]));
-    let guides: Vec<_> = [(&drawn, GUIDE)]
-        .into_iter()
-        .chain(next_strength.iter().map(|next| (next, HINT)))
-        .collect();
-    let (fragments, (width, prior, (predicted, labels))) = rayon::join(
-        || fragments(slice.strength(), &guides),
+) -> Result<(Runs, u32), Canceled> {
+    let (Reading { roles, is_partial }, zoom, slice) =
+        (model.reading, model.detector.zoom(), window.slice);
+    let motion = window.motion.zoomed(zoom);
+    let ways_back: Vec<Motion> =
+        window.ahead.iter().map(|(_, motion)| motion.zoomed(zoom).reversed()).collect();
+    let (prediction, (earlier, ahead)) = rayon::join(
         || {
-            let band = BandWidth::new(&drawn, slice.strength(), max_shift, TemporalPrior::FAR);
-            let prior = TemporalPrior::new(&drawn, &band, slice.nearby(), next_strength.as_ref());
-            (band.width as u32, prior, predicted.pieces())
+            tracks.predict(
+                &roles.marks(before).resized(slice.strength().dim()),
+                window.before,
+                &motion,
+            )
+        },
+        || {
+            let back = |steps: usize, plane: &_| {
+                let (last, rest) = ways_back[..=steps].split_last().expect("a step or more");
+                rest.iter().rfold(last.carry_partly(plane, [1.0; 2]), |plane, motion| {
+                    motion.carry_partly(&plane, [1.0; 2])
+                })
+            };
+            let ahead = window
+                .ahead
+                .iter()
+                .enumerate()
+                .map(|(steps, (next, _))| Aligned::of(next, |plane| back(steps, plane)));
+            (
+                window.before.map(|before| {
+                    Aligned::of(before, |plane| motion.carry_partly(plane, [1.0; 2]))
+                }),
+                ahead.collect(),
+            )
         },
     );
-    cancel.check()?;
-    let ages: Vec<f32> = labels.iter().map(|&label| tracks.age(label, labels.len())).collect();
-    let mut graph = FragmentGraph::new(&fragments, slice.evidence(), &predicted, Some(&prior.map));
-    cancel.check()?;
-    classifier.agglomerate(&mut graph, &prior, &ages);
-    cancel.check()?;
+    let max_shift = model
+        .settings
+        .max_shift
+        .map(|shift| ((shift as f32 * zoom).round() as u32).clamp(1, Settings::MAX_SHIFT_LIMIT));
+    let context = Context {
+        before: earlier,
+        ahead,
+        second_opinion: model.opinions.and_then(|all| all.get(&window.number)),
+        max_shift,
+        ..Context::alone(slice, &prediction)
+    };
+    let observer = model
+        .observer
+        .map(|observer| move |workings: Workings<'_>| observer(window.number, workings));
 
-    let segments = graph.segmentation(&fragments);
-    let found = identify(&graph, &segments, &predicted, (&labels, &ages));
-    let found: Vec<_> = found.into_iter().map(|label| label.or_else(|| tracks.begin())).collect();
-    let labels = segments
-        .map
-        .map(|segment| found[segment].unwrap_or_else(|| labels[graph.best_overlap(segment).0]));
-    Ok((labels, Fit { max_shift: width, energy: Vec::new() }))
+    let found = agglomerate::segment(
+        &context,
+        model.networks,
+        observer.as_ref().map(|observer| observer as _),
+        cancel,
+    )?;
+
+    let marks =
+        tracks.advance(&prediction, &found.ancestries, |parent| !is_partial || parent.is_some());
+    let nothing = model.reading.nothing().unwrap_or(Label(0));
+    let mut labels = found.regions.map.map(|region| match marks[region] {
+        Mark::Segment(label) => label,
+        Mark::Background | Mark::Unknown => nothing,
+    });
+    if labels.dim() != before.dim() {
+        labels = labels.resized(before.dim()).without_specks(SPECK);
+    }
+    // On a reduced slice a pixel is too coarse to place a boundary, and a threshold places an outline poorly.
+    if zoom < 1.0 || model.detector.has_background() {
+        let mut partition = Partition::from_runs(&labels);
+        cut::fit(
+            &mut partition,
+            &resized_bytes(&found.belief.boundary, before.dim()),
+            Some(zoom.recip().ceil() as u32),
+            cancel,
+        )?;
+        labels = partition.label_runs();
+    }
+    Ok((labels, model.settings.max_shift.unwrap_or((found.shift as f32 / zoom).round() as u32)))
 }

@@ -4,75 +4,179 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Label;
-use crate::labels::Runs;
+use super::ids::IdSupply;
+use crate::agglomerate::{Ancestry, Past, Prediction, Style};
+use crate::evidence::{PreparedSlice, outline, squared_distances};
+use crate::grid::{Label, Region, flat};
+use crate::labels::{Mark, Runs};
+use crate::motion::Motion;
 
-/// A newborn is old once this share of the slice's regions have been born after it.
-const TURNOVER: f32 = 0.3;
-/// The age of an old newborn, beside 1 for a segment of the template.
-const ELDEST: f32 = 0.5;
+/// A newborn has half of its greatest age after this many slices. That age is this, beside 1 for a drawn segment.
+const MATURITY: f32 = 2.0;
+const ELDEST: f32 = 0.8;
+/// A line runs through a segment where it is this strong, beyond this squared distance from the outline.
+const LINE: u8 = 128;
+const INNER: u16 = 8;
 
 /// The state of a walk, beside its labels.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tracks {
     pub(super) ids: IdSupply,
-    /// The number of segments that have been born since the template.
-    births: u64,
-    /// Those of them that live. Every other segment is the template's.
-    newborns: BTreeMap<Label, Track>,
+    /// The last slice whose labels were drawn or decided, and not copied.
+    pub(super) decided: Option<usize>,
+    /// The last slice whose image was good.
+    pub(super) last_good: Option<usize>,
+    /// The labels are a template's.
+    pub(super) is_drawn: bool,
+    style: Style,
+    /// Of the living segments. One that is missing was drawn, and has nothing else to its name.
+    living: BTreeMap<Label, Track>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Track {
-    /// The number of births before its own.
-    born_after: u64,
-}
-
-/// Gives out ids that have not been used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct IdSupply {
-    pub next: u64,
+#[serde(default)]
+struct Track {
+    /// The slices since it was born, unless it was drawn.
+    #[serde(skip_serializing_if = "is_default")]
+    age: Option<u16>,
+    #[serde(skip_serializing_if = "is_default")]
+    parent: Option<Label>,
+    /// See [`Past`].
+    #[serde(skip_serializing_if = "is_default")]
+    lines: u8,
+    #[serde(skip_serializing_if = "is_default")]
+    velocity: [i16; 2],
 }
 
-impl IdSupply {
-    /// None once they have run out.
-    pub fn fresh(&mut self) -> Option<Label> {
-        let id = u32::try_from(self.next).ok()?;
-        self.next += 1;
-        Some(Label(id))
-    }
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Tracks {
-    /// On a template's slice.
-    pub(super) fn new(ids: IdSupply) -> Self {
-        Self { ids, ..Self::default() }
+    /// On a template's slice, whose marks are at the scale of `prepared`.
+    pub(super) fn drawn(ids: IdSupply, seen: Option<(usize, &PreparedSlice, &Runs<Mark>)>) -> Self {
+        let Some((slice, prepared, marks)) = seen else {
+            return Self { ids, is_drawn: true, ..Self::default() };
+        };
+        let distances = squared_distances(&outline(marks), 3);
+        let mut sums: BTreeMap<Label, [usize; 2]> = BTreeMap::new();
+        marks.for_each(|mark, span| {
+            if let Some(label) = mark.label() {
+                let at = span.indices(distances.ncols());
+                let pixels =
+                    flat(prepared.strength())[at.clone()].iter().zip(&flat(&distances)[at]);
+                let [area, lined] = sums.entry(label).or_default();
+                *area += span.x.len();
+                *lined += pixels
+                    .filter(|&(&strength, &squared)| strength >= LINE && squared > INNER)
+                    .count();
+            }
+        });
+        let track = |(label, [area, lined]): (Label, [usize; 2])| {
+            (
+                label,
+                Track {
+                    lines: (255.0 * lined as f32 / (area as f32).sqrt()) as u8,
+                    ..Track::default()
+                },
+            )
+        };
+        let living = sums.into_iter().map(track).filter(|(_, track)| !is_default(track)).collect();
+        Self {
+            ids,
+            decided: Some(slice),
+            last_good: Some(slice),
+            is_drawn: true,
+            style: Style::of(marks, prepared.strength()),
+            living,
+        }
     }
 
-    /// Starts a track, unless the ids have run out.
-    pub(super) fn begin(&mut self) -> Option<Label> {
-        let label = self.ids.fresh()?;
-        self.newborns.insert(label, Track { born_after: self.births });
-        self.births += 1;
-        Some(label)
+    /// Moves `marks`, which are of the slice `before` and at its scale, to the next.
+    pub(super) fn predict(
+        &self,
+        marks: &Runs<Mark>,
+        before: Option<&PreparedSlice>,
+        motion: &Motion,
+    ) -> Prediction {
+        let Prediction { mut regions, pasts, .. } = Prediction::still(marks);
+        let mut tones = vec![[0.0; 2]; regions.count];
+        if let Some(before) = before {
+            regions.map.for_each(|region, span| {
+                let (length, tone) =
+                    (span.x.len() as f32, before.tone[[span.y, span.x.start.midpoint(span.x.end)]]);
+                tones[region] = [
+                    tones[region][0] + length,
+                    tones[region][1] + length * f32::from(tone) / 255.0,
+                ];
+            });
+        }
+        let past = |(Past { mark, .. }, [area, tone]): (Past, [f32; 2])| {
+            let Some(label) = mark.label() else { return Past { mark, ..Past::default() } };
+            let Track { age, lines, velocity, .. } =
+                self.living.get(&label).copied().unwrap_or_default();
+            let age = age.map_or(1.0, |age| ELDEST * f32::from(age) / (f32::from(age) + MATURITY));
+            Past { mark, age, lines, velocity: velocity.map(f32::from), tone: tone / area.max(1.0) }
+        };
+        regions.map = motion.carry(&regions.map);
+        Prediction {
+            regions,
+            pasts: pasts.into_iter().zip(tones).map(past).collect(),
+            is_drawn: self.is_drawn,
+            style: self.style,
+        }
     }
 
-    /// Ends the tracks that these labels lack.
-    pub(super) fn keep(&mut self, labels: &Runs) {
-        let living = labels.ids();
-        self.newborns.retain(|label, _| living.contains(label));
-    }
-
-    /// From 0 for the latest newborn to 1 for a template's segment, on a slice of that many regions.
-    pub(super) fn age(&self, label: Label, regions: usize) -> f32 {
-        self.newborns.get(&label).map_or(1.0, |track| {
-            ELDEST
-                * ((self.births - track.born_after) as f32 / (TURNOVER * regions as f32)).min(1.0)
-        })
+    /// Goes on to a slice whose segments have these ancestries, and gives each its mark. A newborn that
+    /// `is_followed` refuses, given its parent, stays unknown. So does any once the ids have run out.
+    pub(super) fn advance(
+        &mut self,
+        prediction: &Prediction,
+        ancestries: &[Ancestry],
+        is_followed: impl Fn(Option<Label>) -> bool,
+    ) -> Vec<Mark> {
+        let before = std::mem::take(&mut self.living);
+        let label = |region: Region| {
+            prediction.pasts[region].mark.label().expect("only segments are linked")
+        };
+        let has_background = ancestries.contains(&Ancestry::Background);
+        let mark = |ancestry: &Ancestry| {
+            let (label, track) = match *ancestry {
+                Ancestry::Background => return Mark::Background,
+                Ancestry::Heir(region, step) => {
+                    let track = before.get(&label(region)).copied().unwrap_or_default();
+                    // Only separate objects keep a course of their own.
+                    let velocity = step.map(|step| step.round() as i16 * i16::from(has_background));
+                    (
+                        label(region),
+                        Track {
+                            age: track.age.map(|age| age.saturating_add(1)),
+                            velocity,
+                            ..track
+                        },
+                    )
+                }
+                Ancestry::Newborn(parent) => {
+                    let parent = parent.map(label);
+                    let Some(label) = is_followed(parent).then(|| self.ids.fresh()).flatten()
+                    else {
+                        return Mark::Unknown;
+                    };
+                    (label, Track { age: Some(0), parent, ..Track::default() })
+                }
+            };
+            if !is_default(&track) {
+                self.living.entry(label).or_insert(track);
+            }
+            Mark::Segment(label)
+        };
+        ancestries.iter().map(mark).collect()
     }
 
     pub(super) fn renamed(self, name: impl Fn(Label) -> Label, ids: IdSupply) -> Self {
-        let newborns = self.newborns.into_iter().map(|(label, track)| (name(label), track));
-        Self { ids, births: self.births, newborns: newborns.collect() }
+        let renamed = |(label, track): (Label, Track)| {
+            (name(label), Track { parent: track.parent.map(&name), ..track })
+        };
+        Self { ids, living: self.living.into_iter().map(renamed).collect(), ..self }
     }
 }

@@ -1,29 +1,28 @@
 //! Takes steps along a route, while other threads read ahead and describe what is done.
 
-use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use super::appraisal::appraise;
 use super::events::{self, Census, Side};
-use super::model::Model;
+use super::ids::IdSupply;
+use super::reader::{Approach, Reader, Ready};
 use super::reconcile::Names;
 use super::schedule::Route;
-use super::step::{Front, Reasoning, step};
-use super::tracks::IdSupply;
-use super::{Finished, Flag, Origin, Settings, SliceReport, Stack, Topology, Tracks, resume};
+use super::step::{Front, Model, Window, step};
+use super::{Finished, Method, Origin, SliceReport, Stack, Topology, Tracks, resume};
+use crate::cut::Fit;
 use crate::evidence::{PreparedSlice, Pyramid, Strength, outline};
 use crate::labels::Runs;
-use crate::motion::{Motion, parallax};
-use crate::{Cancel, Canceled, Image, Label};
+use crate::motion::Motion;
+use crate::{Cancel, Canceled, Label};
 
 /// Slices are read ahead in batches of at most this many pixels, or one at a time.
 const BATCH_PIXELS: usize = 4 << 20;
 
-/// What the walks of one job share.
+/// One walk's means.
 pub struct Propagator<'a, S> {
     pub stack: &'a S,
-    pub model: &'a Model,
-    pub settings: Settings,
+    pub model: Model<'a>,
     pub cancel: &'a Cancel,
 }
 
@@ -32,8 +31,8 @@ pub struct Departure {
     /// None for an unseen slice before the first.
     pub slice: Option<usize>,
     pub front: Front,
-    /// That slice and the ones after it, where they are at hand.
-    pub prepared: Vec<PreparedSlice>,
+    /// Slices that need not be prepared again.
+    pub known: Vec<(usize, Arc<PreparedSlice>)>,
 }
 
 /// What becomes of a walk's results.
@@ -43,32 +42,18 @@ pub enum Destination<'a> {
     Discard,
     Keep,
     /// Kept under other ids, none of which the supply still has.
-    Rename(&'a Names, IdSupply),
-}
-
-/// A slice that is ready to be labeled.
-struct Ready {
-    slice: usize,
-    prepared: PreparedSlice,
-    /// From the slice before it, unless that has no image to go by.
-    motion: Option<Motion>,
-    /// If the two are a stereo pair: the image before, and the range of disparities.
-    stereo: Option<(Image, RangeInclusive<isize>)>,
+    Rename(&'a Names, &'a IdSupply),
 }
 
 /// What a step leaves to be described.
 struct Stepped {
+    slice: usize,
+    prepared: Arc<PreparedSlice>,
     labels: Runs,
     tracks: Tracks,
     motion: Motion,
-    reasoning: Reasoning,
-}
-
-struct Labeled {
-    slice: usize,
-    strength: Strength,
-    flag: Option<Flag>,
-    stepped: Stepped,
+    method: Method,
+    fit: Fit,
 }
 
 /// The slice that was described last.
@@ -79,9 +64,9 @@ struct Last {
 }
 
 impl<S: Stack> Propagator<'_, S> {
-    pub fn prepared(&self, slice: usize) -> Result<PreparedSlice, S::Error> {
+    pub fn prepare(&self, slice: usize) -> Result<PreparedSlice, S::Error> {
         self.cancel.check()?;
-        Ok(self.model.prepare(self.stack.image(slice)?))
+        Ok(PreparedSlice::new(self.stack.image(slice)?, self.model.detector))
     }
 
     /// Gives the last labeled slice, under the ids that it was propagated with.
@@ -91,126 +76,130 @@ impl<S: Stack> Propagator<'_, S> {
         route: &Route,
         destination: Destination<'_>,
     ) -> Result<Front, S::Error> {
-        let Departure { slice, mut front, prepared } = departure;
         if route.labeled == 0 {
-            return Ok(front);
+            return Ok(departure.front);
         }
-        let look_ahead = self.settings.look_ahead();
+        let mut reader = self.reader(&departure)?;
+        let Departure { slice, mut front, .. } = departure;
+        let look_ahead = self.model.settings.look_ahead();
         let mut unread = &route.slices[..route.slices.len().min(route.labeled + look_ahead)];
-        let pixels = front.labels.dim().0 * front.labels.dim().1;
-        let batch = (rayon::current_num_threads() - 1).min(BATCH_PIXELS / pixels).max(1);
+        let batch = (rayon::current_num_threads() - 1)
+            .min(BATCH_PIXELS / reader.last_good.full_strength().len())
+            .max(1);
 
-        let mut prepared = prepared.into_iter();
-        let first = slice
-            .map(|slice| prepared.next().map_or_else(|| self.prepared(slice), Ok))
-            .transpose()?;
+        let mut before = reader.previous.as_ref().map(|(_, prepared)| prepared.clone());
         let labels = destination.renamed(&front.labels);
         let mut last = Last {
             slice,
-            census: self.census(&labels, first.as_ref().map(PreparedSlice::strength)),
+            census: self.census(&labels, before.as_deref().map(PreparedSlice::full_strength)),
             labels,
         };
-        let mut ready =
-            self.read(take(&mut unread, batch + look_ahead), prepared.collect(), first.as_ref())?;
-        drop(first);
+        let mut ready = reader.read(self, take(&mut unread, batch + look_ahead))?;
         let (mut labeled, mut left) = (Vec::new(), route.labeled);
         while left > 0 || !labeled.is_empty() {
-            let now = left.min(batch);
-            let coming = take(&mut unread, batch);
+            let (now, coming) = (left.min(batch), take(&mut unread, batch));
             let (steps, (saved, coming)) = rayon::join(
-                || self.label(&ready, now, front),
+                || self.label(&ready, now, before.as_deref(), front),
                 || {
-                    let before = ready.last().map(|ready| &ready.prepared);
                     rayon::join(
                         || {
                             labeled
                                 .drain(..)
                                 .try_for_each(|one| self.describe(one, &mut last, destination))
                         },
-                        || self.read(coming, Vec::new(), before),
+                        || reader.read(self, coming),
                     )
                 },
             );
             saved?;
-            let (reached, steps) = steps?;
-            front = reached;
-            labeled.extend(ready.drain(..now).zip(steps).map(
-                |(Ready { slice, prepared, .. }, stepped)| Labeled {
-                    slice,
-                    flag: prepared.flag,
-                    strength: prepared.pyramid.into_strength(),
-                    stepped,
-                },
-            ));
+            (front, labeled) = steps?;
+            before = ready.drain(..now).next_back().map(|ready| ready.prepared);
             ready.extend(coming?);
             left -= now;
         }
         Ok(front)
     }
 
+    /// As the walk that led to `departure` would have left it.
+    fn reader(&self, Departure { slice, front, known }: &Departure) -> Result<Reader, S::Error> {
+        let mut known = known.clone();
+        let mut fetch = |slice: usize, good: Option<&PreparedSlice>| -> Result<_, S::Error> {
+            if !known.iter().any(|one| one.0 == slice) {
+                let mut prepared = self.prepare(slice)?;
+                good.inspect(|good| appraise(&mut prepared, good));
+                known.push((slice, prepared.into()));
+            }
+            Ok(known.iter().find(|one| one.0 == slice).expect("it is known now").1.clone())
+        };
+        let last_good = fetch(front.tracks.last_good.unwrap_or(0), None)?;
+        let previous = slice
+            .map(|slice| Ok::<_, S::Error>((slice, fetch(slice, Some(&last_good))?)))
+            .transpose()?;
+        let decided = front.tracks.decided.map(|slice| fetch(slice, None)).transpose()?;
+        Ok(Reader { previous, last_good, decided })
+    }
+
     /// Empty where the topology is kept, since only events need it.
     fn census(&self, labels: &Runs, strength: Option<&Strength>) -> Census {
         match strength {
-            _ if self.settings.topology == Topology::Strict => Census::default(),
+            _ if self.model.settings.topology == Topology::Strict => Census::default(),
             Some(strength) => Census::of(labels, strength),
             None => Census::of(labels, &outline(labels)),
         }
     }
 
-    /// `prepared` has the first few of `slices`.
-    fn read(
-        &self,
-        slices: &[usize],
-        mut prepared: Vec<PreparedSlice>,
-        before: Option<&PreparedSlice>,
-    ) -> Result<Vec<Ready>, S::Error> {
-        prepared.truncate(slices.len());
-        let unread = slices[prepared.len()..].par_iter().map(|&slice| self.prepared(slice));
-        prepared.extend(unread.collect::<Result<Vec<_>, _>>()?);
-        let motions: Vec<_> = (0..prepared.len())
-            .into_par_iter()
-            .map(|i| {
-                let before = i.checked_sub(1).map(|i| &prepared[i]).or(before);
-                let Some(before) = before.filter(|before| !before.is_unreliable) else {
-                    return (None, None);
-                };
-                match parallax(&before.image, &prepared[i].image) {
-                    Some(range) => (None, Some((before.image.clone(), range))),
-                    None => (Some(Motion::onto(&before.pyramid, &prepared[i])), None),
-                }
-            })
-            .collect();
-        let all = slices.iter().zip(prepared).zip(motions);
-        Ok(all
-            .map(|((&slice, prepared), (motion, stereo))| Ready { slice, prepared, motion, stereo })
-            .collect())
-    }
-
     /// Steps through the first `count` of `ready`.
-    fn label(
+    fn label<'a>(
         &self,
-        ready: &[Ready],
+        ready: &'a [Ready],
         count: usize,
+        mut before: Option<&'a PreparedSlice>,
         mut front: Front,
     ) -> Result<(Front, Vec<Stepped>), Canceled> {
         let mut steps = Vec::new();
-        for (i, Ready { prepared, motion, stereo, .. }) in ready[..count].iter().enumerate() {
-            let motion = motion.clone().unwrap_or_else(|| match stereo {
-                Some((before, range)) => {
-                    Motion::stereo([before, &prepared.image], &front.labels, range.clone())
+        for (i, Ready { slice, prepared, approach, is_unchanged }) in
+            ready[..count].iter().enumerate()
+        {
+            let motion = match approach {
+                Approach::Moved(motion) => motion.clone(),
+                Approach::Stereo(pair, range) => {
+                    Motion::stereo(pair.each_ref(), &front.labels, range.clone())
                 }
-                None => Motion::onto(&Pyramid::new(outline(&front.labels)), prepared),
-            });
-            let ahead = ready[i + 1..].iter().take(self.settings.look_ahead());
-            let ahead = ahead.map_while(|next| Some((&next.prepared, next.motion.as_ref()?)));
-            let window: Vec<_> = [(prepared, &motion)].into_iter().chain(ahead).collect();
-            let reasoning;
-            (front, reasoning) = step(front, &window, (self.model, self.settings), self.cancel)?;
+                Approach::Unseen => {
+                    let drawn =
+                        Pyramid::new(outline(&front.labels.resized(prepared.strength().dim())));
+                    Motion::onto(&drawn, prepared).zoomed(self.model.detector.zoom().recip())
+                }
+            };
+            let ahead =
+                ready[i + 1..].iter().take(self.model.settings.look_ahead()).map_while(|next| {
+                    match &next.approach {
+                        Approach::Moved(motion) if !next.prepared.is_unreliable => {
+                            Some((&*next.prepared, motion))
+                        }
+                        _ => None,
+                    }
+                });
+            let before = before.replace(prepared).filter(|before| !before.is_unreliable);
+            let window = Window {
+                number: *slice,
+                slice: prepared,
+                before,
+                motion: &motion,
+                ahead: ahead.collect(),
+                is_unchanged: *is_unchanged,
+            };
+            let (method, fit);
+            (front, method, fit) = step(front, &window, &self.model, self.cancel)?;
+            let (labels, tracks) = (front.labels.clone(), front.tracks.clone());
             steps.push(Stepped {
-                labels: front.labels.clone(),
-                tracks: front.tracks.clone(),
+                slice: *slice,
+                prepared: prepared.clone(),
+                labels,
+                tracks,
                 motion,
-                reasoning,
+                method,
+                fit,
             });
         }
         Ok((front, steps))
@@ -219,38 +208,45 @@ impl<S: Stack> Propagator<'_, S> {
     /// Finds a slice's events and its report, and saves it.
     fn describe(
         &self,
-        labeled: Labeled,
+        stepped: Stepped,
         last: &mut Last,
         destination: Destination<'_>,
     ) -> Result<(), S::Error> {
-        let Labeled { slice, strength, flag, stepped } = labeled;
-        let Stepped { labels, tracks, motion, reasoning } = stepped;
+        let Stepped { slice, prepared, labels, tracks, motion, method, fit } = stepped;
         let tracks = match destination {
             Destination::Discard => return Ok(()),
             Destination::Keep => tracks,
-            Destination::Rename(_, ids) => tracks.renamed(|id| destination.name(id), ids),
+            Destination::Rename(_, ids) => tracks.renamed(|id| destination.name(id), ids.clone()),
         };
         let labels = destination.renamed(&labels);
-        let census = self.census(&labels, Some(&strength));
+        let census = self.census(&labels, Some(prepared.full_strength()));
         let before = std::mem::replace(last, Last { slice: Some(slice), labels, census });
         resume::save(self.stack, slice, || {
             let is_backward = before.slice.is_some_and(|before| before > slice);
-            let mut events = reasoning.predicted.map_or(Vec::new(), |predicted| {
+            let mut events = Vec::new();
+            if matches!(method, Method::Segmented | Method::Stereo) {
                 let before =
-                    Side { census: &before.census, aligned: &destination.renamed(&predicted) };
-                events::between(before, Side { census: &last.census, aligned: &last.labels }, slice)
-            });
+                    Side { census: &before.census, aligned: &motion.carry(&before.labels) };
+                events = events::between(
+                    before,
+                    Side { census: &last.census, aligned: &last.labels },
+                    slice,
+                    self.model.reading.nothing(),
+                );
+            }
             if is_backward {
                 events = events::reversed(events, slice + 1);
             }
-            let plain = Finished::new(slice, &last.labels, strength, flag);
+            let plain =
+                Finished::new(slice, &last.labels, prepared.full_strength().clone(), prepared.flag);
             let report = SliceReport {
+                method: Some(method),
                 shift: motion.shift,
-                max_shift: reasoning.fit.max_shift,
-                energy: reasoning.fit.energy,
+                max_shift: fit.max_shift,
+                energy: fit.energy,
                 provisional: !is_backward
-                    && slice + self.settings.look_ahead() >= self.stack.slices(),
-                next_id: tracks.ids.next,
+                    && slice + self.model.settings.look_ahead() >= self.stack.slices(),
+                next_id: tracks.ids.ceiling(),
                 ..plain.report
             };
             let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });

@@ -22,6 +22,8 @@ pub(super) struct Body {
     pub shaft: f32,
     /// From 0 for round to 1 for flat faces.
     pub facets: f32,
+    /// The share of its width that it has lost at its middle, as a cell does before it divides.
+    pub waist: f32,
 }
 
 /// How bodies share a slice.
@@ -35,13 +37,30 @@ pub(super) enum Sharing {
 
 impl Body {
     /// `directions` are at right angles, and of length 1.
-    pub fn new(id: Label, center: [f32; 3], directions: [[f32; 3]; 3], lengths: [f32; 3], shaft: f32, facets: f32) -> Self {
+    pub fn new(
+        id: Label,
+        center: [f32; 3],
+        directions: [[f32; 3]; 3],
+        lengths: [f32; 3],
+        shaft: f32,
+        facets: f32,
+    ) -> Self {
         let extent = std::array::from_fn(|along| {
             let squares = (0..3).map(|axis| (directions[axis][along] * lengths[axis]).powi(2));
-            (1.0 + 0.4 * facets) * squares.sum::<f32>().sqrt() + shaft * lengths[0] * directions[0][along].abs()
+            (1.0 + 0.4 * facets) * squares.sum::<f32>().sqrt()
+                + shaft * lengths[0] * directions[0][along].abs()
         });
         let axes = std::array::from_fn(|axis| directions[axis].map(|part| part / lengths[axis]));
-        Self { id, center, axes, extent, radius: (lengths[0] * lengths[1]).sqrt(), shaft, facets }
+        Self {
+            id,
+            center,
+            axes,
+            extent,
+            radius: (lengths[0] * lengths[1]).sqrt(),
+            shaft,
+            facets,
+            waist: 0.0,
+        }
     }
 
     /// 0 at its center and 1 on its surface.
@@ -49,9 +68,11 @@ impl Body {
     fn remoteness(&self, [x, y, z]: [f32; 3]) -> f32 {
         let [dx, dy, dz] = [x - self.center[0], y - self.center[1], z - self.center[2]];
         let [u, v, w] = self.axes.map(|[a, b, c]| a * dx + b * dy + c * dz);
+        let v = v / (1.0 - self.waist * (1.0 - 0.8 * u.abs()).max(0.0).powi(2));
         let u = (u.abs() - self.shaft).max(0.0).copysign(u);
         let round = (u * u + v * v + w * w).sqrt();
-        let flat = (u.abs().max(v.abs()).max(w.abs())).max(0.7 * (u + v + w)).max(0.8 * (v - u - 0.3 * w));
+        let flat =
+            (u.abs().max(v.abs()).max(w.abs())).max(0.7 * (u + v + w)).max(0.8 * (v - u - 0.3 * w));
         round + self.facets * (1.15 * flat - round)
     }
 }
@@ -72,10 +93,13 @@ pub(super) fn paint(
     let mut nearest = Array2::from_elem(places.dim(), (f32::MAX, 1.0, Label(0)));
     for body in bodies.filter(|body| (body.center[2] - z).abs() < claim * body.extent[2]) {
         let span = |axis: usize, side: usize| {
-            let end = |sign: f32| body.center[axis] - shift[axis] + sign * (claim * body.extent[axis] + slack + 1.0);
+            let end = |sign: f32| {
+                body.center[axis] - shift[axis] + sign * (claim * body.extent[axis] + slack + 1.0)
+            };
             (end(-1.0) as usize).min(side)..(end(1.0) as usize).min(side)
         };
-        let (window, weight) = (ndarray::s![span(1, height), span(0, width)], body.radius.powf(1.0 - bulge));
+        let (window, weight) =
+            (ndarray::s![span(1, height), span(0, width)], body.radius.powf(1.0 - bulge));
         nearest.slice_mut(window).zip_mut_with(&places.slice(window), |best, &[x, y]| {
             let remoteness = body.remoteness([x, y, z]);
             let score = (remoteness - 1.0) * weight;
@@ -99,7 +123,10 @@ impl Cells {
     }
 
     pub fn insert(&mut self, place: [f32; 3], index: usize) {
-        self.members.entry(place.map(|at| (at / self.side).floor() as i32)).or_default().push(index);
+        self.members
+            .entry(place.map(|at| (at / self.side).floor() as i32))
+            .or_default()
+            .push(index);
     }
 
     /// All within `side` of it, and some more.

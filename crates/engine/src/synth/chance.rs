@@ -70,9 +70,12 @@ impl SolidNoise {
     #[inline]
     pub fn at(&self, layer: usize, place: [f32; 3]) -> f32 {
         // Turned, so that its knots do not line up with the rows.
-        let [x, y, z] = [0.8 * place[0] + 0.6 * place[1], 0.8 * place[1] - 0.6 * place[0], place[2]].map(|at| at + 4096.0);
+        let [x, y, z] =
+            [0.8 * place[0] + 0.6 * place[1], 0.8 * place[1] - 0.6 * place[0], place[2]]
+                .map(|at| at + 4096.0);
         let first = layer * 5419 + x as usize + 131 * y as usize + 7717 * z as usize;
-        let [u, v, w] = [x, y, z].map(|at| at - (at as i32) as f32).map(|t| t * t * (3.0 - 2.0 * t));
+        let [u, v, w] =
+            [x, y, z].map(|at| at - (at as i32) as f32).map(|t| t * t * (3.0 - 2.0 * t));
         let mix = |a: f32, b: f32, share: f32| a + share * (b - a);
         let row = |at: usize| mix(self.0[at % Self::KNOTS], self.0[(at + 1) % Self::KNOTS], u);
         let plane = |at: usize| mix(row(at), row(at + 131), v);

@@ -72,9 +72,11 @@ impl PowerDiagram {
         Self { lattice: Lattice::new(settings), waves, settings: *settings }
     }
 
-    pub fn largest_id(&self) -> u64 { self.lattice.cells() }
+    pub fn largest_id(&self) -> u64 {
+        self.lattice.cells()
+    }
 
-/// The cut at depth `z`, seen from a stage that is off by `shift`.
+    /// The cut at depth `z`, seen from a stage that is off by `shift`.
     pub fn section(&self, z: f32, shift: [f32; 2]) -> LabelMap {
         let Settings { width, height, seed, grain, .. } = self.settings;
         let Lattice { cell, margin, counts } = self.lattice;

@@ -8,15 +8,21 @@ use rand::RngExt;
 use rustc_hash::FxHashMap;
 
 use super::{Lines, Random, Settings, Subject, normal, stream};
-use crate::{Label, LabelMap};
 use crate::grid::{Beyond, blur_axis, flat_mut, pair};
 use crate::labels::Runs;
+use crate::{Label, LabelMap};
 
 pub(super) fn photograph(truth: &LabelMap, settings: &Settings, rng: &mut Random) -> Array2<u8> {
     let runs = Runs::new(truth.view());
     // A few faces hardly etch at all.
-let depth = |_, luck: f32| if luck < 0.04 * settings.noise { 0.15 } else { 1.0 - 0.5 * settings.noise.min(1.0) * (1.0 - luck) };
-let mut relief = etched_boundaries(&runs, settings.seed, depth);
+    let depth = |_, luck: f32| {
+        if luck < 0.04 * settings.noise {
+            0.15
+        } else {
+            1.0 - 0.5 * settings.noise.min(1.0) * (1.0 - luck)
+        }
+    };
+    let mut relief = etched_boundaries(&runs, settings.seed, depth);
     let unevenness = clouds(truth.dim(), 10.0, rng);
     relief.zip_mut_with(&unevenness, |depth, cloud| {
         *depth *= (1.0 + 0.7 * settings.noise * cloud).clamp(0.0, 1.0)
@@ -39,14 +45,18 @@ let mut relief = etched_boundaries(&runs, settings.seed, depth);
 
 /// Each face etches to its own depth, the same on every slice. `depth` is given its labels, and its
 /// luck from 0 to 1.
-pub(super) fn etched_boundaries(runs: &Runs, seed: u64, depth: impl Fn((Label, Label), f32) -> f32) -> Array2<f32> {
+pub(super) fn etched_boundaries(
+    runs: &Runs,
+    seed: u64,
+    depth: impl Fn((Label, Label), f32) -> f32,
+) -> Array2<f32> {
     let mut relief = Array2::<f32>::zeros(runs.dim());
     let pixels = relief.as_slice_mut().expect("standard layout");
     let mut depths = FxHashMap::default();
     runs.for_each_border(|border| {
         let (a, b) = pair(border.ids[0], border.ids[1]);
         let depth: f32 = *depths.entry((a, b)).or_insert_with(|| {
-depth((a, b), stream(seed, Subject::Face, u64::from(a) << 32 | u64::from(b)).random())
+            depth((a, b), stream(seed, Subject::Face, u64::from(a) << 32 | u64::from(b)).random())
         });
         for at in border.span.indices(runs.dim().1).flat_map(|at| [at, at + border.offset]) {
             pixels[at] = pixels[at].max(depth);
@@ -77,7 +87,12 @@ fn surfaces(
     tones
 }
 
-pub(super) fn scratch(truth: &LabelMap, relief: &mut Array2<f32>, settings: &Settings, rng: &mut Random) {
+pub(super) fn scratch(
+    truth: &LabelMap,
+    relief: &mut Array2<f32>,
+    settings: &Settings,
+    rng: &mut Random,
+) {
     let (height, width) = truth.dim();
     let within = settings.noise * truth.len() as f32 / settings.grain.max(28.0).powi(2) / 20.0;
     let across = settings.noise * (width + height) as f32 / 600.0;

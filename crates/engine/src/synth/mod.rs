@@ -56,7 +56,8 @@ impl Volume {
     /// If [`Settings::check`] refuses the settings.
     pub fn new(settings: &Settings) -> Self {
         settings.check().expect("valid settings");
-        let optics = (settings.varied || settings.scene != Scene::Grains).then(|| Optics::new(settings));
+        let optics =
+            (settings.varied || settings.scene != Scene::Grains).then(|| Optics::new(settings));
         Self { settings: *settings, specimen: Specimen::new(settings), optics }
     }
 
@@ -72,12 +73,20 @@ impl Volume {
 
     pub fn slice(&self, slice: usize) -> Section {
         let mut rng = stream(self.settings.seed, Subject::Slice, slice as u64);
-        let shift = [(); 2].map(|()| self.settings.drift * normal(&mut rng).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS));
+        let shift = [(); 2].map(|()| {
+            self.settings.drift * normal(&mut rng).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        });
         let Some(optics) = &self.optics else {
             let truth = self.specimen.truth(slice, shift);
-            return Section { image: micrograph::photograph(&truth, &self.settings, &mut rng), truth };
+            return Section {
+                image: micrograph::photograph(&truth, &self.settings, &mut rng),
+                truth,
+            };
         };
         let cut = self.specimen.cut(slice, shift);
-        Section { image: optics.photograph(&cut, &self.specimen.noise, slice, &mut rng), truth: cut.truth }
+        Section {
+            image: optics.photograph(&cut, &self.specimen.noise, slice, &mut rng),
+            truth: cut.truth,
+        }
     }
 }

@@ -27,6 +27,8 @@ pub(super) struct Culture {
     pub persistence: f32,
     /// The share of a cell cycle that passes in a frame.
     pub growth: f32,
+    /// The share of its width that a cell has lost at its middle when it divides.
+    pub waist: f32,
     /// A cell's chance in each frame to fade away. As many others appear.
     pub turnover: f32,
     /// They are pushed apart until their centers are this share of the sum of their radii apart.
@@ -65,16 +67,25 @@ impl Culture {
         let area = PI * self.radius.powi(2) * (1.0 + 2.0 * self.shaft);
         let count = (self.cover * sides[0] * sides[1] / area).max(2.0);
         let anywhere = |rng: &mut Random| sides.map(|side| rng.random_range(0.0..side) - margin);
-        let clumps: Vec<_> = (0..self.clumps).map(|_| [width, height].map(|side| side * rng.random_range(0.2..0.8))).collect();
+        let clumps: Vec<_> = (0..self.clumps)
+            .map(|_| [width, height].map(|side| side * rng.random_range(0.2..0.8)))
+            .collect();
         let mut movie = Movie { frames: Vec::new(), parents: BTreeMap::new(), largest_id: 0 };
         let mut agents: Vec<Agent> = (0..count as usize)
             .map(|index| {
-                let width = 0.45 * (count * area / clumps.len().max(1) as f32).sqrt();
+                let width = (if self.shaft > 0.0 { 0.25 } else { 0.45 })
+                    * (count * area / clumps.len().max(1) as f32).sqrt();
                 let place = match clumps.get(index % clumps.len().max(1)) {
                     Some(clump) => clump.map(|at| at + width * normal(rng)),
                     None => anywhere(rng),
                 };
-                self.agent(movie.fresh(), place, rng)
+                let agent = self.agent(movie.fresh(), place, rng);
+                // The rods of a colony lie side by side.
+                let heading = clumps.get(index % clumps.len().max(1)).filter(|_| self.shaft > 0.0);
+                Agent {
+                    angle: heading.map_or(agent.angle, |clump| clump[0] + 0.3 * normal(rng)),
+                    ..agent
+                }
             })
             .collect();
         self.push_apart(&mut agents, 30);
@@ -94,14 +105,15 @@ impl Culture {
                     newcomers.push(Agent { presence: waxing, waxing, ..newcomer });
                 }
                 // One that has left the field comes back on the other side, as another cell.
-                let place = [0, 1].map(|axis| (agent.place[axis] + margin).rem_euclid(sides[axis]) - margin);
+                let place = [0, 1]
+                    .map(|axis| (agent.place[axis] + margin).rem_euclid(sides[axis]) - margin);
                 if (0..2).any(|axis| (place[axis] - agent.place[axis]).abs() > 1.0) {
                     *agent = self.agent(movie.fresh(), place, rng);
                 }
             }
             agents.retain(|agent| agent.presence > 0.1);
             agents.extend(newcomers);
-            self.push_apart(&mut agents, 8);
+            self.push_apart(&mut agents, if self.shaft > 0.0 { 20 } else { 8 });
         }
         movie
     }
@@ -151,7 +163,15 @@ impl Culture {
         let ((radius, shaft), (sin, cos)) = (self.shape(agent), agent.angle.sin_cos());
         let directions = [[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]];
         let lengths = [radius * agent.aspect, radius / agent.aspect, radius];
-        Body::new(agent.id, [agent.place[0], agent.place[1], 0.0], directions, lengths, shaft / lengths[0], 0.0)
+        let whole = Body::new(
+            agent.id,
+            [agent.place[0], agent.place[1], 0.0],
+            directions,
+            lengths,
+            shaft / lengths[0],
+            0.0,
+        );
+        Body { waist: self.waist * agent.phase.powi(3), ..whole }
     }
 
     /// Each cell is a row of discs along its axis, and discs that overlap push and turn their cells.
@@ -161,21 +181,36 @@ impl Culture {
             for (owner, agent) in agents.iter().enumerate() {
                 let (radius, shaft) = self.shape(agent);
                 let steps = (shaft / radius).ceil() as i32;
-                let offsets = (-steps..=steps).map(|step| shaft * step as f32 / steps.max(1) as f32);
-                discs.extend(offsets.map(|offset| (owner, along(agent, offset), radius, offset, shaft, steps)));
+                let offsets =
+                    (-steps..=steps).map(|step| shaft * step as f32 / steps.max(1) as f32);
+                discs.extend(
+                    offsets
+                        .map(|offset| (owner, along(agent, offset), radius, offset, shaft, steps)),
+                );
             }
-            let mut cells = Cells::new(2.0 * self.separation * discs.iter().fold(1.0, |most, disc| disc.2.max(most)));
-            discs.iter().enumerate().for_each(|(index, disc)| cells.insert([disc.1[0], disc.1[1], 0.0], index));
+            let mut cells = Cells::new(
+                2.0 * self.separation * discs.iter().fold(1.0, |most, disc| disc.2.max(most)),
+            );
+            discs
+                .iter()
+                .enumerate()
+                .for_each(|(index, disc)| cells.insert([disc.1[0], disc.1[1], 0.0], index));
             for &(owner, [x, y], radius, offset, shaft, steps) in &discs {
-                for other in cells.near([x, y, 0.0]).map(|index| discs[index]).filter(|other| other.0 != owner) {
+                for other in cells
+                    .near([x, y, 0.0])
+                    .map(|index| discs[index])
+                    .filter(|other| other.0 != owner)
+                {
                     let (dx, dy) = (x - other.1[0], y - other.1[1]);
                     let distance = dx.hypot(dy).max(1e-3);
                     let overlap = (self.separation * (radius + other.2) - distance).max(0.0);
-                    let [push_x, push_y] = [dx, dy].map(|part| 0.35 * overlap * part / distance / (1 + steps) as f32);
+                    let [push_x, push_y] =
+                        [dx, dy].map(|part| 0.35 * overlap * part / distance / (1 + steps) as f32);
                     let agent = &mut agents[owner];
                     let (sin, cos) = agent.angle.sin_cos();
                     agent.place = [agent.place[0] + push_x, agent.place[1] + push_y];
-                    agent.angle += 1.5 * offset * (cos * push_y - sin * push_x) / (shaft + radius).powi(2);
+                    agent.angle +=
+                        1.5 * offset * (cos * push_y - sin * push_x) / (shaft + radius).powi(2);
                 }
             }
         }

@@ -24,6 +24,8 @@ pub(super) struct Packing {
     /// How many are tried, for each that would fill the volume.
     pub tries: f32,
     pub facets: f32,
+    /// The share of the bodies that are a lobe or branch of their nearest neighbor, under its id.
+    pub branching: f32,
 }
 
 /// No radius is more than this many standard deviations from the median.
@@ -33,12 +35,14 @@ impl Packing {
     /// `size` is the volume's, along x, y and z.
     pub fn bodies(&self, size: [f32; 3], rng: &mut Random) -> Vec<Body> {
         let size = [size[0], size[1], size[2] / self.stretch];
-        let [finest, coarsest] = [f32::min, f32::max].map(|pick| self.radius * pick(1.0, self.gradient));
+        let [finest, coarsest] =
+            [f32::min, f32::max].map(|pick| self.radius * pick(1.0, self.gradient));
         let margin = 1.5 * coarsest * self.spread.exp();
         let volume: f32 = size.iter().map(|side| side + 2.0 * margin).product();
         let candidate = |_| {
             let center = size.map(|side| rng.random_range(-margin..side + margin));
-            let usual = self.radius * self.gradient.powf((center[2] / size[2].max(1e-3)).clamp(0.0, 1.0));
+            let usual =
+                self.radius * self.gradient.powf((center[2] / size[2].max(1e-3)).clamp(0.0, 1.0));
             let radius = usual * (self.spread * normal(rng).clamp(-RAREST, RAREST)).exp();
             (rng.random::<f32>() < (finest / usual).powi(3)).then_some((center, radius))
         };
@@ -49,30 +53,49 @@ impl Packing {
         candidates.sort_by_cached_key(|&(_, radius)| turn(radius));
 
         let mut cells = Cells::new(2.0 * self.separation * coarsest * (self.spread * RAREST).exp());
-        let mut placed: Vec<([f32; 3], f32)> = Vec::new();
+        let (mut placed, mut ids): (Vec<([f32; 3], f32)>, Vec<u32>) = Default::default();
         for (center, radius) in candidates {
-            let collides = |other: usize| {
+            // Squared, in units of the sum of the two radii.
+            let apart = |&other: &usize| {
                 let (place, size) = placed[other];
-                let squared: f32 = (0..3).map(|axis| (place[axis] - center[axis]).powi(2)).sum();
-                squared < (self.separation * (radius + size)).powi(2)
+                (0..3).map(|axis| (place[axis] - center[axis]).powi(2)).sum::<f32>()
+                    / (radius + size).powi(2)
             };
-            if !cells.near(center).any(collides) {
+            if cells.near(center).all(|other| apart(&other) >= self.separation.powi(2)) {
+                let trunk = (rng.random::<f32>() < self.branching)
+                    .then(|| cells.near(center).min_by(|a, b| apart(a).total_cmp(&apart(b))));
+                ids.push(
+                    trunk
+                        .flatten()
+                        .filter(|trunk| apart(trunk) < 0.9)
+                        .map_or(placed.len() as u32 + 1, |trunk| ids[trunk]),
+                );
                 cells.insert(center, placed.len());
                 placed.push((center, radius));
             }
         }
         let body = |(([x, y, z], radius), id): (([f32; 3], f32), u32)| {
-            let lengths = [1.0, 1.0, self.stretch].map(|long| long * radius * (self.oblong * normal(rng).clamp(-2.0, 2.0)).exp());
-            Body::new(Label(id), [x, y, z * self.stretch], directions(self.tilt, rng), lengths, 0.0, self.facets)
+            let lengths = [1.0, 1.0, self.stretch]
+                .map(|long| long * radius * (self.oblong * normal(rng).clamp(-2.0, 2.0)).exp());
+            Body::new(
+                Label(id),
+                [x, y, z * self.stretch],
+                directions(self.tilt, rng),
+                lengths,
+                0.0,
+                self.facets,
+            )
         };
-        placed.into_iter().zip(1..).map(body).collect()
+        placed.into_iter().zip(ids).map(body).collect()
     }
 }
 
 /// Three directions at right angles, of which the last leans from z by about `tilt`.
 pub(super) fn directions(tilt: f32, rng: &mut Random) -> [[f32; 3]; 3] {
-    let unit = |v: [f32; 3]| v.map(|part| part / v.iter().map(|part| part * part).sum::<f32>().sqrt());
-    let cross = |a: [f32; 3], b: [f32; 3]| [1, 2, 0].map(|i| a[i] * b[(i + 1) % 3] - a[(i + 1) % 3] * b[i]);
+    let unit =
+        |v: [f32; 3]| v.map(|part| part / v.iter().map(|part| part * part).sum::<f32>().sqrt());
+    let cross =
+        |a: [f32; 3], b: [f32; 3]| [1, 2, 0].map(|i| a[i] * b[(i + 1) % 3] - a[(i + 1) % 3] * b[i]);
     let long = unit([tilt * normal(rng), tilt * normal(rng), 1.0]);
     let first = unit(cross(long, [(); 3].map(|()| normal(rng))));
     [first, cross(long, first), long]

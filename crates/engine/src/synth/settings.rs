@@ -50,9 +50,9 @@ pub enum Lines {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "interface", derive(clap::Args))]
 pub struct Settings {
-/// What the stack shows.
-#[cfg_attr(feature = "interface", arg(long, value_enum, default_value_t))]
-pub scene: Scene,
+    /// What the stack shows.
+    #[cfg_attr(feature = "interface", arg(long, value_enum, default_value_t))]
+    pub scene: Scene,
     /// In pixels.
     #[cfg_attr(feature = "interface", arg(long, default_value_t = DEFAULT.width))]
     pub width: usize,
@@ -66,12 +66,12 @@ pub scene: Scene,
     #[cfg_attr(feature = "interface", arg(long, default_value_t = DEFAULT.grain))]
     pub grain: f32,
     /// How many times larger the segments are on the last slice than on the first. Not for movies or `grains`.
-#[cfg_attr(feature = "interface", arg(long, default_value_t = DEFAULT.gradient))]
-pub gradient: f32,
-/// Let the seed choose the shapes, the motion and the optics too, from wide ranges.
-#[cfg_attr(feature = "interface", arg(long))]
-pub varied: bool,
-/// The distance between slices, in pixels.
+    #[cfg_attr(feature = "interface", arg(long, default_value_t = DEFAULT.gradient))]
+    pub gradient: f32,
+    /// Let the seed choose the shapes, the motion and the optics too, from wide ranges.
+    #[cfg_attr(feature = "interface", arg(long))]
+    pub varied: bool,
+    /// The distance between slices, in pixels.
     // Other commands give `RINGCUT_SPACING` and `RINGCUT_BOUNDARY` other meanings.
     #[cfg_attr(feature = "interface", arg(long, env = "RINGCUT_SLICE_SPACING", default_value_t = DEFAULT.spacing))]
     pub spacing: f32,
@@ -96,7 +96,10 @@ const MOST_BODIES: f32 = 2e6;
 
 /// The size of the paper's titanium stack.
 const DEFAULT: Settings = Settings {
-    scene: Scene::Grains, gradient: 1.0, varied: false, width: 750,
+    scene: Scene::Grains,
+    gradient: 1.0,
+    varied: false,
+    width: 750,
     height: 525,
     slices: 11,
     grain: 28.0,
@@ -122,7 +125,8 @@ impl Settings {
             ("slices", self.slices as f32, 1.0..=10_000.0),
             ("grain", self.grain, 4.0..=16_384.0),
             ("spacing", self.spacing, 0.0..=1_000.0),
-            ("gradient", self.gradient, 0.25..=4.0), ("drift", self.drift, 0.0..=100.0),
+            ("gradient", self.gradient, 0.25..=4.0),
+            ("drift", self.drift, 0.0..=100.0),
             ("noise", self.noise, 0.0..=10.0),
         ];
         if let Some((name, value, range)) =
@@ -135,16 +139,23 @@ impl Settings {
             ));
         }
         if self.gradient != 1.0 && (self.scene == Scene::Grains || self.scene.is_movie()) {
-    return Err("a gradient needs the scene foam, twins, tubes, porous or particles".into());
-}
-// The paper's grains are made as they are cut. Every other scene is held in memory.
-let finest = self.grain * self.gradient.min(1.0);
-let depth = if self.scene.is_movie() { self.slices as f32 } else { 4.0 + self.slices as f32 * self.spacing / finest };
-let bodies = (self.width as f32 / finest + 4.0) * (self.height as f32 / finest + 4.0) * depth;
-if (self.scene != Scene::Grains || self.varied) && bodies > MOST_BODIES {
-    return Err(format!("the scene has about {bodies:.0} segments, and {MOST_BODIES} fit; make it smaller or grain larger"));
-}
-if super::grains::Lattice::new(self).cells() > u32::MAX.into() {
+            return Err("a gradient needs the scene foam, twins, tubes, porous or particles".into());
+        }
+        // The paper's grains are made as they are cut. Every other scene is held in memory.
+        let finest = self.grain * self.gradient.min(1.0);
+        let depth = if self.scene.is_movie() {
+            self.slices as f32
+        } else {
+            4.0 + self.slices as f32 * self.spacing / finest
+        };
+        let bodies =
+            (self.width as f32 / finest + 4.0) * (self.height as f32 / finest + 4.0) * depth;
+        if (self.scene != Scene::Grains || self.varied) && bodies > MOST_BODIES {
+            return Err(format!(
+                "the scene has about {bodies:.0} segments, and {MOST_BODIES} fit; make it smaller or grain larger"
+            ));
+        }
+        if super::grains::Lattice::new(self).cells() > u32::MAX.into() {
             return Err(
                 "the volume has more grains than there are ids; make it smaller or grain larger"
                     .into(),

@@ -1,7 +1,9 @@
 //! The generated volume.
 
+use crate::Label;
 use crate::measure::{Measurements, score};
-use crate::synth::{Lines, Settings, Volume};
+use crate::synth::{Lines, Scene, Settings, Volume};
+use crate::testing::naive;
 
 fn small() -> Settings {
     Settings { width: 300, height: 200, grain: 12.0, spacing: 1.0, ..Settings::default() }
@@ -45,4 +47,39 @@ fn without_noise_only_boundaries_are_bright() {
 fn settings_out_of_range_are_named() {
     assert!(Settings { grain: f32::NAN, ..small() }.check().unwrap_err().starts_with("grain"));
     assert!(Settings { width: 0, ..small() }.check().unwrap_err().starts_with("width"));
+}
+
+#[test]
+fn every_scene_has_segments_that_last_and_a_background_if_it_says_so() {
+    use Scene::*;
+    for (scene, varied) in
+        [Grains, Foam, Twins, Tubes, Porous, Particles, Epithelium, Nuclei, Rods, Spots]
+            .into_iter()
+            .zip([true, false].into_iter().cycle())
+    {
+        let volume = Volume::new(&Settings { scene, varied, slices: 2, ..small() });
+        let [first, next] = [0, 1].map(|slice| naive::ids(&volume.slice(slice).truth));
+        assert!(
+            first.len() > 2 && 2 * first.intersection(&next).count() > first.len(),
+            "{scene:?}"
+        );
+        assert_eq!(first.contains(&Label(0)), scene.has_background(), "{scene:?}");
+        assert!(u64::from(*first.last().unwrap()) <= volume.largest_id(), "{scene:?}");
+    }
+}
+
+#[test]
+fn a_mother_ends_where_her_two_daughters_begin() {
+    let volume = Volume::new(&Settings { scene: Scene::Nuclei, slices: 4, ..small() });
+    let [before, after] = [2, 3].map(|slice| naive::ids(&volume.slice(slice).truth));
+    let parents = volume.parents();
+    let mothers: Vec<Label> =
+        after.difference(&before).filter_map(|id| parents.get(id).copied()).collect();
+    assert!(!mothers.is_empty());
+    for mother in mothers {
+        assert!(
+            !after.contains(&mother)
+                && parents.values().filter(|&&other| other == mother).count() == 2
+        );
+    }
 }

@@ -1,12 +1,14 @@
 //! Label maps and images to test on.
 
+use std::collections::BTreeMap;
+
 use ndarray::Array2;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::evidence::outline;
 use crate::labels::Runs;
-use crate::measure::score;
+use crate::measure::{MistakeCounter, Mistakes, score};
 use crate::synth::{Settings, Volume};
 use crate::{Image, Label, LabelMap};
 
@@ -54,10 +56,9 @@ pub fn drawing(labels: &LabelMap, seed: u64) -> Image {
 
 /// Serial sections of about fifty grains, with their truth.
 pub fn grains(seed: u64, slices: usize) -> (Vec<Image>, Vec<LabelMap>) {
-    let volume =
-        Volume::new(&Settings { width: 224, height: 160, slices, seed, ..Settings::default() });
-    let sections = (0..slices).map(|slice| volume.slice(slice));
-    sections.map(|section| (Image::grey(section.image.mapv(f32::from)), section.truth)).unzip()
+    let (images, truths, _) =
+        generated(&Settings { width: 224, height: 160, slices, seed, ..Settings::default() });
+    (images, truths)
 }
 
 /// The paper's F at 3 px.
@@ -68,4 +69,27 @@ pub fn f_measure(result: &LabelMap, truth: &LabelMap) -> f64 {
 /// The share of pixels with the same id.
 pub fn agreement(a: &LabelMap, b: &LabelMap) -> f64 {
     a.iter().zip(b).filter(|(a, b)| a == b).count() as f64 / a.len() as f64
+}
+
+/// A stack's images, its truth, and the parents of its daughters.
+pub fn generated(settings: &Settings) -> (Vec<Image>, Vec<LabelMap>, BTreeMap<Label, Label>) {
+    let volume = Volume::new(settings);
+    let sections = (0..settings.slices).map(|slice| volume.slice(slice));
+    let (images, truths) =
+        sections.map(|section| (Image::grey(section.image.mapv(f32::from)), section.truth)).unzip();
+    (images, truths, volume.parents())
+}
+
+/// Over all slices, with 0 as the background.
+pub fn mistakes<'a>(
+    results: impl IntoIterator<Item = &'a LabelMap>,
+    truths: &[LabelMap],
+    parents: BTreeMap<Label, Label>,
+) -> Mistakes {
+    let mut counter = MistakeCounter::new(Some(Label(0)), parents);
+    results
+        .into_iter()
+        .zip(truths)
+        .map(|(result, truth)| counter.add_slice(&result.into(), &truth.into()))
+        .sum()
 }

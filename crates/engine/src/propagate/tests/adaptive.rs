@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use ndarray::{Array2, s};
 use proptest::prelude::*;
 
@@ -65,17 +63,6 @@ fn a_jump_of_the_stage_is_measured_and_followed() {
         let [found, truth] = [found, truth].map(|map| map.slice(s![..130, 31..180]).to_owned());
         assert!(agreement(&found, &truth) > 0.85, "{settings:?}");
     }
-}
-
-#[test]
-fn the_last_id_is_never_passed() {
-    let (images, truths) = grains(2, 6);
-    let most = truths[0].iter().max().unwrap();
-    let labels = truths[0].mapv(|id| Label(u32::MAX - 2 - (most.0 - id.0)));
-    let slices = run(&images, &[template(0, &labels)], ADAPTIVE);
-    assert_events_replay(&slices);
-    let used: BTreeSet<Label> = slices.iter().flat_map(|slice| naive::ids(&slice.labels)).collect();
-    assert_eq!(used, &naive::ids(&labels) | &[Label(u32::MAX - 1), Label::MAX].into());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 mod adaptive;
 mod images;
 mod input;
+mod invariance;
+mod objects;
 mod strict;
 mod templates;
 
@@ -11,8 +13,13 @@ use super::*;
 use crate::testing::naive;
 use crate::{Cancel, Canceled, Image, Label, LabelMap};
 
-const STRICT: Settings =
-    Settings { topology: Topology::Strict, boundary: Boundary::Auto, max_shift: None };
+const STRICT: Settings = Settings {
+    topology: Topology::Strict,
+    boundary: Boundary::Auto,
+    max_shift: None,
+    background: Background::Auto,
+    unlabeled: None,
+};
 const ADAPTIVE: Settings = Settings { topology: Topology::Adaptive, ..STRICT };
 
 #[derive(Clone, Debug, PartialEq)]

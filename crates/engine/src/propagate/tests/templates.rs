@@ -48,10 +48,10 @@ fn a_revision_equals_the_same_job_submitted_whole() {
         slices.iter().map(|&slice| template(slice, &truths[slice])).collect()
     };
     let revisions = [
-        (at(&[1]), 5, at(&[1]), 4),
+        (at(&[1]), 5, at(&[1]), 3),
         (at(&[4]), 5, at(&[4]), 5),
         (at(&[0]), 1, at(&[0]), 1),
-        (vec![unseen(&truths[0])], 3, vec![unseen(&truths[0])], 2),
+        (vec![unseen(&truths[0])], 3, vec![unseen(&truths[0])], 1),
         (at(&[1, 3]), 8, at(&[1, 3, 6]), 4),
         (at(&[2]), 8, at(&[2, 3]), 3),
         (at(&[3]), 8, at(&[0, 3]), 0),

@@ -1,0 +1,146 @@
+//! A slice with its neighbors, laid out for the U-Net.
+
+use ndarray::{Array2, Zip};
+
+use super::{Belief, Prediction};
+use crate::cut::BandWidth;
+use crate::evidence::unet::Conditions;
+use crate::evidence::{PreparedSlice, Strength, outline_by};
+use crate::labels::Mark;
+
+/// How many slices ahead have a say.
+pub const LOOK_AHEAD: usize = 2;
+
+/// Distances from a predicted boundary beyond this many pixels all count alike.
+const FAR: usize = 16;
+/// In the plane of predicted boundaries: where nothing is known, and the least for a boundary.
+const UNKNOWN: u8 = 70;
+const NEWEST: f32 = 150.0;
+
+/// Another slice's evidence, moved into this one's frame.
+pub struct Aligned {
+    pub strength: Strength,
+    pub background: Option<Array2<u8>>,
+}
+
+pub struct Context<'a> {
+    pub slice: &'a PreparedSlice,
+    pub prediction: &'a Prediction,
+    pub before: Option<Aligned>,
+    /// The next first.
+    pub ahead: Vec<Aligned>,
+    /// How far boundaries are expected to be from their predicted places, if the user has said.
+    pub max_shift: Option<u32>,
+    /// Nothing was learned, so only the image itself is of use.
+    pub is_unaided: bool,
+    /// What a walk from the other side believed of this slice.
+    pub second_opinion: Option<&'a Belief>,
+}
+
+pub struct NetworkInput {
+    pub planes: Vec<Array2<u8>>,
+    pub conditions: Conditions,
+    /// Squared, from each pixel to a predicted boundary.
+    pub(super) distances: Array2<u16>,
+    pub(super) shift: usize,
+}
+
+impl Aligned {
+    pub fn of(slice: &PreparedSlice, carry: impl Fn(&Array2<u8>) -> Array2<u8>) -> Self {
+        Self { strength: carry(slice.strength()), background: slice.background.as_ref().map(carry) }
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn alone(slice: &'a PreparedSlice, prediction: &'a Prediction) -> Self {
+        Self {
+            slice,
+            prediction,
+            before: None,
+            ahead: Vec::new(),
+            max_shift: None,
+            is_unaided: false,
+            second_opinion: None,
+        }
+    }
+
+    pub fn input(&self) -> NetworkInput {
+        let Self { slice, prediction, before, ahead, .. } = self;
+        let (strength, Prediction { regions, pasts, .. }) = (slice.strength(), prediction);
+        let mut outline = outline_by(&regions.map, |[a, b]| {
+            let age = |past: &super::Past| if past.mark.label().is_some() { past.age } else { 1.0 };
+            let is_known = pasts[a].mark.label().or(pasts[b].mark.label()).is_some();
+            u8::from(is_known)
+                * (NEWEST + (255.0 - NEWEST) * age(&pasts[a]).min(age(&pasts[b]))) as u8
+        });
+        let band = BandWidth::new(&outline, strength, self.max_shift, FAR);
+        if self.is_unaided {
+            let planes = crate::evidence::unaided_planes(slice);
+            return NetworkInput {
+                planes,
+                conditions: Conditions::default(),
+                distances: band.distances,
+                shift: band.width,
+            };
+        }
+        let alike = |other: Option<&Aligned>, to: &Strength| {
+            other.map_or(0.0, |other| correlation(&other.strength, to))
+        };
+        let [small_area, hidden, concavity] = prediction.style.conditions();
+        let conditions = [
+            alike(before.as_ref(), strength),
+            alike(before.as_ref(), &outline),
+            alike(ahead.first(), strength),
+            alike(ahead.get(1), strength),
+            correlation(&outline, strength),
+            (band.width as f32 / 7.0).ln().min(1.0),
+            f32::from(prediction.is_drawn),
+            f32::from(!ahead.is_empty()),
+            small_area,
+            hidden,
+            concavity,
+        ];
+        let painted = |value: fn(&super::Past) -> u8| {
+            regions.map.map(|region| value(&pasts[region])).to_array()
+        };
+        if pasts.iter().any(|past| past.mark == Mark::Unknown) {
+            let unknown = painted(|past| UNKNOWN * u8::from(past.mark == Mark::Unknown));
+            Zip::from(&mut outline)
+                .and(&unknown)
+                .for_each(|mark, &unknown| *mark = unknown.max(*mark));
+        }
+        let neighbors =
+            || [before.as_ref()].into_iter().chain((0..LOOK_AHEAD).map(|steps| ahead.get(steps)));
+        let nothing = |value: u8| Array2::from_elem(strength.dim(), value);
+        let mut planes =
+            vec![strength.clone(), slice.tone.clone(), outline, painted(|past| past.lines)];
+        planes.extend(
+            neighbors()
+                .map(|other| other.map_or_else(|| nothing(0), |other| other.strength.clone())),
+        );
+        if let Some(background) = &slice.background {
+            planes.push(background.clone());
+            planes.push(painted(|past| match past.mark {
+                Mark::Background => 255,
+                Mark::Unknown => 128,
+                Mark::Segment(_) => 0,
+            }));
+            planes.extend(neighbors().map(|other| {
+                other.and_then(|other| other.background.clone()).unwrap_or_else(|| nothing(128))
+            }));
+        }
+        NetworkInput { planes, conditions, distances: band.distances, shift: band.width }
+    }
+}
+
+/// Pearson's r, over every fourth row.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn correlation(first: &Array2<u8>, second: &Array2<u8>) -> f32 {
+    let (mut sums, mut count) = ([0u64; 5], 0);
+    for (a, b) in first.rows().into_iter().zip(second.rows()).step_by(4) {
+        let row =
+            crate::motion::moments(a.as_slice().expect("a row"), b.as_slice().expect("a row"));
+        (sums, count) = (std::array::from_fn(|i| sums[i] + u64::from(row[i])), count + a.len());
+    }
+    crate::motion::pearson(sums, count)
+}

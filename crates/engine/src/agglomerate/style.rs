@@ -1,0 +1,86 @@
+//! What a template tells of how far the images can be trusted, and of what its author takes for a segment.
+
+use serde::{Deserialize, Serialize};
+
+use super::shape::Moments;
+use crate::evidence::{Strength, quantile};
+use crate::grid::{Region, flat};
+use crate::labels::{Mark, Runs};
+
+/// Drawing leaves pieces of up to this many pixels by accident.
+const CRUMB: f32 = 6.0;
+/// With this many segments, a template counts as much as the usual style.
+const FEW: f32 = 8.0;
+/// A contact of at least this length is hidden if its mean strength is below this.
+const SHORTEST: u32 = 6;
+const FAINT: u32 = 110;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Style {
+    /// A tenth of the segments are smaller.
+    pub small_area: f32,
+    /// The share of the contacts between segments that the image does not show.
+    pub hidden: f32,
+    /// How far the segments fall short of filling their ellipses, on average.
+    pub concavity: f32,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { small_area: 50.0, hidden: 0.03, concavity: 0.06 }
+    }
+}
+
+impl Style {
+    pub fn of(marks: &Runs<Mark>, strength: &Strength) -> Self {
+        let ((regions, marks), usual) = (marks.pieces(), Self::default());
+        let (mut moments, mut is_whole) = (
+            vec![Moments::default(); regions.count],
+            Vec::from_iter(marks.iter().map(|mark| mark.label().is_some())),
+        );
+        regions.map.for_each(|region, span| {
+            moments[region].add(&span);
+            is_whole[region] &= !span.touches_edge(strength.dim());
+        });
+        let whole: Vec<_> = Region::all(regions.count)
+            .filter(|&at| is_whole[at])
+            .map(|at| moments[at])
+            .filter(|one| one.area() > CRUMB)
+            .collect();
+        let small_area =
+            quantile(&mut Vec::from_iter(whole.iter().map(Moments::area)), 0.1).max(1.0);
+        let concavity: f32 = whole.iter().map(|one| (1.0 - one.form()[0]).max(0.0)).sum();
+
+        let contacts = regions.map.graph(|[length, sum]: &mut [u32; 2], border| {
+            for pixel in border.span.indices(strength.ncols()) {
+                *length += 1;
+                *sum += u32::from(flat(strength)[pixel].max(flat(strength)[pixel + border.offset]));
+            }
+        });
+        let between = contacts.all_edges().filter(|&(a, b, sums)| {
+            marks[a].label().and(marks[b].label()).is_some() && sums[0] >= SHORTEST
+        });
+        let (count, hidden) = between.fold((0.0, 0.0), |(count, hidden), (.., &[length, sum])| {
+            (count + 1.0, hidden + f32::from(sum < FAINT * length))
+        });
+
+        let segments = whole.len() as f32;
+        Self {
+            small_area: usual.small_area
+                * (small_area / usual.small_area).powf(segments / (segments + FEW)),
+            hidden: (hidden + FEW * usual.hidden) / (count + FEW),
+            concavity: (concavity + FEW * usual.concavity) / (segments + FEW),
+        }
+    }
+
+    /// Each about 0 for the usual style, and from about -1 to 1.
+    pub(super) fn conditions(self) -> [f32; 3] {
+        let usual = Self::default();
+        [
+            0.5 * (self.small_area / usual.small_area).ln(),
+            0.6 * ((self.hidden + 0.01) / (usual.hidden + 0.01)).ln(),
+            (self.concavity / usual.concavity).ln(),
+        ]
+        .map(|value| value.clamp(-1.2, 1.2))
+    }
+}

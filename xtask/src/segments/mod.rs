@@ -1,0 +1,198 @@
+//! Fits the networks that find and link segments.
+//!
+//! Each round runs the engine with the weights so far on new stacks, and learns from what it met. So the
+//! networks learn to recover from their own mistakes, which they would never see if fed the truth.
+
+mod backward;
+mod descent;
+mod examples;
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use ringcut_engine::agglomerate::{self, Context, Networks, Prediction, Weights, Workings};
+use ringcut_engine::evidence::{Batch, Boundary, Network, PreparedSlice, girth, zoom_for, zoomed};
+use ringcut_engine::labels::{Roles, Runs};
+use ringcut_engine::propagate::{self, Expertise};
+use ringcut_engine::sample::{Random, stream};
+use ringcut_engine::{Cancel, Label};
+
+use self::examples::{Examples, true_ids};
+use crate::corpus::{Case, OBJECTS, PLAIN_OBJECTS, TILINGS};
+
+pub const WEIGHTS: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/engine/weights/segments.postcard");
+
+const SLICES: usize = 8;
+
+/// For each round: the stacks that it draws, and the U-Net's steps and first rate. The last two rounds
+/// leave the U-Net alone, so that the classifiers are fitted to the one that ships.
+pub const ROUNDS: [(usize, usize, f32); 5] =
+    [(150, 1500, 0.03), (250, 2500, 0.02), (500, 8000, 0.015), (200, 0, 0.0), (450, 0, 0.0)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Tilings,
+    Objects,
+    Unaided,
+}
+
+impl Family {
+    pub fn networks(self, weights: &mut Weights) -> &mut Networks {
+        match self {
+            Self::Tilings => &mut weights.tilings,
+            Self::Objects => &mut weights.objects,
+            Self::Unaided => &mut weights.unaided,
+        }
+    }
+}
+
+pub fn fit() {
+    let mut weights = Weights::default();
+    for family in [Family::Tilings, Family::Objects, Family::Unaided] {
+        fit_family(&mut weights, family, &ROUNDS, 0);
+    }
+    std::fs::write(WEIGHTS, postcard::to_allocvec(&weights).expect("weights can be written"))
+        .expect("the checkout is writable");
+}
+
+pub fn fit_family(
+    weights: &mut Weights,
+    family: Family,
+    rounds: &[(usize, usize, f32)],
+    first: usize,
+) {
+    let mut earlier = Examples::default();
+    for (round, &(stacks, steps, rate)) in (first..).zip(rounds) {
+        let (started, seed) = (Instant::now(), 1000 * family as u64 + round as u64);
+        let stacks = if family == Family::Unaided { 4 * stacks } else { stacks };
+        let of_stack = |number| match family {
+            Family::Unaided => observe_images(weights, &mut stream(seed, number)),
+            _ => observe_stack(weights, family, &mut stream(seed, number)),
+        };
+        let all: Vec<Examples> = (0..stacks).into_par_iter().map(of_stack).collect();
+        let mut examples = all.into_iter().fold(earlier, Examples::append);
+        let gathered = started.elapsed();
+        let (networks, random) = (family.networks(weights), &mut stream(seed, stacks));
+        // Examples that a plain rule met say nothing of what the U-Net leaves to decide.
+        if networks.pixels.is_some() {
+            let (edges, links) = (examples.edges.len(), examples.links.len());
+            let [mut first, mut second] = [1, 2].map(|more| stream(seed, stacks + more));
+            (networks.edges, networks.links) = rayon::join(
+                || classifier(&mut examples.edges, 40, &mut first),
+                || classifier(&mut examples.links, 24, &mut second),
+            );
+            networks.segments = classifier(&mut examples.segments, 24, &mut first);
+            eprint!("{edges} edges, {links} links; ");
+        }
+        let net = networks
+            .pixels
+            .get_or_insert_with(|| descent::initial(examples.pictures[0].planes.len(), random));
+        let error = descent::descend(net, &examples.pictures, steps, rate, random);
+        eprintln!(
+            "{family:?}, round {round}: {} pictures in {gathered:.0?}, boundary error {error:.4}, {:.0?}",
+            examples.pictures.len(),
+            started.elapsed()
+        );
+        earlier = if steps == 0 {
+            Examples { pictures: Vec::new(), ..examples }
+        } else {
+            Examples::default()
+        };
+    }
+}
+
+fn classifier<const N: usize>(
+    examples: &mut [([f32; N], f32)],
+    units: usize,
+    random: &mut Random,
+) -> Option<Network> {
+    const PASSES: usize = 12;
+    examples.shuffle(random);
+    let batches = Batch::all(examples, N, |(features, target)| (features, *target));
+    let steps = (PASSES * batches.len()).clamp(20_000, 150_000);
+    (!batches.is_empty()).then(|| Network::fit(batches, units, steps))
+}
+
+fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Examples {
+    let has_background = family == Family::Objects;
+    let case = Case::draw(if has_background { OBJECTS } else { TILINGS }, SLICES, random)
+        .with_habits(random);
+    let (state, links) =
+        (Mutex::new((Examples::default(), stream(random.random(), 0))), Mutex::new(Vec::new()));
+    let observe = |slice: usize, workings: Workings<'_>| {
+        if workings.found.belief.background.is_some() == has_background {
+            let truth = Runs::from(&case.truths[slice]).resized(workings.fragments.map.dim());
+            let (examples, random) = &mut *state.lock().expect("no panic");
+            examples.add_picture(&workings, &truth);
+            examples.add_edges(&workings, &truth, weights.networks(has_background), random);
+            let labels: Vec<_> =
+                workings.prediction.pasts.iter().map(|past| past.mark.label()).collect();
+            let now = true_ids(&workings.found.regions.map, &truth);
+            let known = workings.links.iter().filter_map(|link| {
+                Some((slice, link.features, labels[link.predicted]?, *now.get(&link.segment)?))
+            });
+            links.lock().expect("no panic").extend(known);
+        }
+    };
+    let expertise = Expertise { look: None, weights, observer: Some(&observe) };
+    let found = propagate::arrays_with(
+        &case.images,
+        std::slice::from_ref(&case.template),
+        case.settings,
+        expertise,
+    )
+    .expect("a valid stack");
+    // A job from another's look starts with no labels, and a lone image has no neighbors either.
+    let first = random.random_range(SLICES - 4..SLICES + 2).min(SLICES - 1);
+    let later = |slice: usize, workings: Workings<'_>| {
+        if slice == 0 {
+            observe(first, workings)
+        }
+    };
+    let expertise = Expertise { look: Some(&found.summary.look), weights, observer: Some(&later) };
+    propagate::arrays_with(&case.images[first..=first], &[], case.settings, expertise)
+        .expect("a valid stack");
+
+    let mut examples = state.into_inner().expect("no panic").0;
+    let truths: Vec<HashMap<Label, Label>> = found
+        .slices
+        .iter()
+        .zip(&case.truths)
+        .map(|(one, truth)| true_ids(&Runs::from(&one.labels), &truth.into()))
+        .collect();
+    for (slice, features, label, now) in links.into_inner().expect("no panic") {
+        if let Some(before) = truths[slice.saturating_sub(1)].get(&label) {
+            examples.links.push((
+                features,
+                f32::from(*before == now || case.parents.get(&now) == Some(before)),
+            ));
+        }
+    }
+    examples
+}
+
+/// One image, at about the scale that suits it.
+fn observe_images(weights: &Weights, random: &mut Random) -> Examples {
+    let case = Case::draw(if random.random_bool(0.5) { TILINGS } else { PLAIN_OBJECTS }, 1, random);
+    let (image, truth) = (&case.images[0], Runs::from(&case.truths[0]));
+    let marks = Roles { background: Some(Label(0)), unlabeled: None }.marks(&truth);
+    let zoom = girth(&marks).map_or(1.0, |girth| zoom_for(girth, image.dim()));
+    let slice = PreparedSlice::plain(zoomed(image.clone(), zoom), Boundary::Step).0;
+    let (prediction, state) =
+        (Prediction::unknown(slice.image.dim()), Mutex::new((Examples::default(), random)));
+    let observe = |workings: Workings<'_>| {
+        let ((examples, random), truth) =
+            (&mut *state.lock().expect("no panic"), truth.resized(slice.image.dim()));
+        examples.add_picture(&workings, &truth);
+        examples.add_edges(&workings, &truth, &weights.unaided, random);
+    };
+    let context = Context { is_unaided: true, ..Context::alone(&slice, &prediction) };
+    agglomerate::segment(&context, &weights.unaided, Some(&observe), &Cancel::default())
+        .expect("nobody cancels it");
+    state.into_inner().expect("no panic").0
+}
