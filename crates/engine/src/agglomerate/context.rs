@@ -46,6 +46,13 @@ pub struct NetworkInput {
 }
 
 impl Aligned {
+    /// Stands in for a slice that has labels and no image to trust: a perfect image of them.
+    pub fn drawn(Prediction { regions, pasts, .. }: &Prediction) -> Self {
+        let marks = regions.map.map(|region| pasts[region].mark);
+        let background = marks.map(|mark| 255 * u8::from(mark == Mark::Background));
+        Self { strength: crate::evidence::outline(&marks), background: Some(background.to_array()) }
+    }
+
     pub fn of(slice: &PreparedSlice, carry: impl Fn(&Array2<u8>) -> Array2<u8>) -> Self {
         Self { strength: carry(slice.strength()), background: slice.background.as_ref().map(carry) }
     }

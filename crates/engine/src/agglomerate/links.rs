@@ -206,7 +206,7 @@ fn describe(
             saturate(one.distances[1], size),
             saturate(one.distances[0], 2.0 * usual_step),
             saturate(one.distances[1], 2.0 * usual_step),
-            saturate((node.sums[0] / node.area() - past.tone).abs(), 0.05),
+            past.tone.map_or(0.0, |tone| saturate((node.sums[0] / node.area() - tone).abs(), 0.05)),
             saturate((ours[0] - theirs[0]).hypot(ours[1] - theirs[1]), 0.3),
             rivals[0][0],
             rivals[1][0],

@@ -23,8 +23,8 @@ pub struct Past {
     pub lines: u8,
     /// Its last step beside the image's motion.
     pub velocity: [f32; 2],
-    /// Its mean tone, from 0 to 1.
-    pub tone: f32,
+    /// Its mean tone, from 0 to 1, if its slice had an image to trust.
+    pub tone: Option<f32>,
 }
 
 impl Prediction {

@@ -158,7 +158,7 @@ pub fn segment(
         .max_shift
         .map(|shift| ((shift as f32 * zoom).round() as u32).clamp(1, Settings::MAX_SHIFT_LIMIT));
     let context = Context {
-        before: earlier,
+        before: earlier.or_else(|| Some(Aligned::drawn(&prediction))),
         ahead,
         second_opinion: model.opinions.and_then(|all| all.get(&window.number)),
         max_shift,

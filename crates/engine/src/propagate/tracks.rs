@@ -116,7 +116,13 @@ impl Tracks {
             let Track { age, lines, velocity, .. } =
                 self.living.get(&label).copied().unwrap_or_default();
             let age = age.map_or(1.0, |age| ELDEST * f32::from(age) / (f32::from(age) + MATURITY));
-            Past { mark, age, lines, velocity: velocity.map(f32::from), tone: tone / area.max(1.0) }
+            Past {
+                mark,
+                age,
+                lines,
+                velocity: velocity.map(f32::from),
+                tone: before.map(|_| tone / area.max(1.0)),
+            }
         };
         regions.map = motion.carry(&regions.map);
         Prediction {
