@@ -29,10 +29,16 @@ pub const WEIGHTS: &str =
 
 const SLICES: usize = 8;
 
-/// For each round: the stacks that it draws, and the U-Net's steps and first rate. The last two rounds
+/// For each round: the stacks that it draws, and the U-Net's steps and first rate. The last three rounds
 /// leave the U-Net alone, so that the classifiers are fitted to the one that ships.
-pub const ROUNDS: [(usize, usize, f32); 5] =
-    [(150, 1500, 0.03), (250, 2500, 0.02), (500, 8000, 0.015), (200, 0, 0.0), (450, 0, 0.0)];
+pub const ROUNDS: [(usize, usize, f32); 6] = [
+    (150, 1500, 0.03),
+    (250, 2500, 0.02),
+    (500, 8000, 0.015),
+    (100, 0, 0.0),
+    (200, 0, 0.0),
+    (400, 0, 0.0),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -81,12 +87,11 @@ pub fn fit_family(
         // Examples that a plain rule met say nothing of what the U-Net leaves to decide.
         if networks.pixels.is_some() {
             let (edges, links) = (examples.edges.len(), examples.links.len());
-            let [mut first, mut second] = [1, 2].map(|more| stream(seed, stacks + more));
-            (networks.edges, networks.links) = rayon::join(
-                || classifier(&mut examples.edges, 40, &mut first),
-                || classifier(&mut examples.links, 24, &mut second),
-            );
-            networks.segments = classifier(&mut examples.segments, 24, &mut first);
+            let random = &mut stream(seed, stacks + 1);
+            // Edges are many, so their classifier has to be quick.
+            networks.edges = classifier(&mut examples.edges, 3, random);
+            networks.segments = classifier(&mut examples.segments, 8, random);
+            networks.links = classifier(&mut examples.links, 4, random);
             eprint!("{edges} edges, {links} links; ");
         }
         let net = networks
@@ -108,14 +113,15 @@ pub fn fit_family(
 
 fn classifier<const N: usize>(
     examples: &mut [([f32; N], f32)],
-    units: usize,
+    members: usize,
     random: &mut Random,
 ) -> Option<Network> {
+    const UNITS: usize = 24;
     const PASSES: usize = 12;
     examples.shuffle(random);
     let batches = Batch::all(examples, N, |(features, target)| (features, *target));
     let steps = (PASSES * batches.len()).clamp(20_000, 150_000);
-    (!batches.is_empty()).then(|| Network::fit(batches, units, steps))
+    (!batches.is_empty()).then(|| Network::fit_committee(batches, members, UNITS, steps))
 }
 
 fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Examples {

@@ -5,7 +5,7 @@
 use multiversion::multiversion;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::plane::{LANES, Lanes, each_lane};
@@ -13,7 +13,8 @@ use super::plane::{LANES, Lanes, each_lane};
 const LEARNING_RATE: f32 = 0.02;
 const WEIGHT_DECAY: f32 = 0.01;
 const ADAPTATION_SWEEPS: usize = 20;
-const UNIT_PRECISION: f32 = 20.0;
+/// Shared among the units, so that a wide network adapts as far as a narrow one.
+const UNITS_PRECISION: f32 = 480.0;
 const BIAS_PRECISION: f32 = 4.0;
 
 /// [`LANES`] examples: a row for each feature, then the probability that each is a boundary,
@@ -56,17 +57,40 @@ impl Network {
     }
 
     /// Minimizes cross-entropy by Adam, on one batch after another.
-    pub fn fit(mut batches: Vec<Batch>, hidden: usize, steps: usize) -> Self {
-        let inputs = batches[0].features.len();
+    pub fn fit(batches: Vec<Batch>, hidden: usize, steps: usize) -> Self {
+        Self::fit_committee(batches, 1, hidden, steps)
+    }
+
+    /// Its log-odds are the mean of several fits' from different starts. Each goes its own way where there
+    /// were no examples, as on real images, and the mean much less so.
+    pub fn fit_committee(
+        mut batches: Vec<Batch>,
+        members: usize,
+        units: usize,
+        steps: usize,
+    ) -> Self {
+        let (inputs, hidden) = (batches[0].features.len(), members * units);
         let scales = standardize(&mut batches);
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let mut parameters = Vec::new();
-        for (from, to) in [(inputs, hidden), (hidden, 1)] {
-            let reach = (3.0 / from as f32).sqrt();
-            parameters.extend((0..(from + 1) * to).map(|_| random.random_range(-reach..reach)));
+        let member = |number: usize| {
+            let mut random = Xoshiro256PlusPlus::seed_from_u64(1 + number as u64);
+            let mut parameters = Vec::new();
+            for (from, to) in [(inputs, units), (units, 1)] {
+                let reach = (3.0 / from as f32).sqrt();
+                parameters.extend((0..(from + 1) * to).map(|_| random.random_range(-reach..reach)));
+            }
+            let mut network = Self { inputs, hidden: units, parameters };
+            descend(&mut network, &batches, number * batches.len() / members, steps);
+            network
+        };
+        let (mut parameters, mut outgoing, mut bias) = (Vec::new(), Vec::new(), 0.0);
+        for one in (0..members).into_par_iter().map(member).collect::<Vec<_>>() {
+            let (first, last) = one.parameters.split_at((inputs + 1) * units);
+            parameters.extend(first);
+            outgoing.extend(last[..units].iter().map(|weight| weight / members as f32));
+            bias += last[units] / members as f32;
         }
+        parameters.extend(outgoing.into_iter().chain([bias]));
         let mut network = Self { inputs, hidden, parameters };
-        descend(&mut network, &batches, steps);
         // Folding the scales into the first layer lets it take raw features.
         for unit in network.parameters.chunks_mut(inputs + 1).take(hidden) {
             for (i, (mean, scale)) in scales.iter().enumerate() {
@@ -109,7 +133,11 @@ impl Network {
         let (mut log_odds, mut changes) =
             (self.judge(examples.iter().map(|example| example.0)), vec![0.0; says.len()]);
         for unit in (0..says.len()).cycle().take(ADAPTATION_SWEEPS * says.len()) {
-            let precision = if unit == self.hidden { BIAS_PRECISION } else { UNIT_PRECISION };
+            let precision = if unit == self.hidden {
+                BIAS_PRECISION
+            } else {
+                UNITS_PRECISION / self.hidden as f32
+            };
             let (mut slope, mut curvature) = (-precision * changes[unit], precision);
             for ((say, &log_odds), (_, target)) in says[unit].iter().zip(&log_odds).zip(examples) {
                 let (chance, error) = (logistic(log_odds), target - logistic(log_odds));
@@ -187,12 +215,12 @@ fn batch_log_odds(network: &Network, units: &mut [Lanes]) -> Lanes {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
-fn descend(network: &mut Network, batches: &[Batch], steps: usize) {
+fn descend(network: &mut Network, batches: &[Batch], first: usize, steps: usize) {
     let mut units = network.workspace();
     let count = network.parameters.len();
     let (mut gradient, mut means, mut squares) =
         (vec![0.0; count], vec![0.0f32; count], vec![1.0f32; count]);
-    for (step, batch) in batches.iter().cycle().take(steps).enumerate() {
+    for (step, batch) in batches.iter().cycle().skip(first).take(steps).enumerate() {
         units[..batch.features.len()].copy_from_slice(&batch.features);
         let predicted = network.predict(&mut units);
         network.gradient(&units, &each_lane(|i| predicted[i] - batch.targets[i]), &mut gradient);
