@@ -188,7 +188,7 @@ fn observe_images(weights: &Weights, random: &mut Random) -> Examples {
     let (image, truth) = (&case.images[0], Runs::from(&case.truths[0]));
     let marks = Roles { background: Some(Label(0)), unlabeled: None }.marks(&truth);
     let zoom = girth(&marks).map_or(1.0, |girth| zoom_for(girth, image.dim()));
-    let slice = PreparedSlice::plain(zoomed(image.clone(), zoom), Boundary::Step).0;
+    let slice = PreparedSlice::plain(zoomed(image, zoom), Boundary::Step).0;
     let (prediction, state) =
         (Prediction::unknown(slice.image.dim()), Mutex::new((Examples::default(), random)));
     let observe = |workings: Workings<'_>| {

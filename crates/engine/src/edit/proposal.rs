@@ -69,7 +69,7 @@ impl Proposal {
         weights: &Weights,
         cancel: &Cancel,
     ) -> Result<Self, Canceled> {
-        let (slice, detector) = PreparedSlice::plain(zoomed(image.clone(), zoom), Boundary::Step);
+        let (slice, detector) = PreparedSlice::plain(zoomed(image, zoom), Boundary::Step);
         Self::segment(slice, detector, None, &weights.unaided, cancel)
     }
 
@@ -84,7 +84,7 @@ impl Proposal {
         let scale = image.dim().1 as f32 / marks.dim().1 as f32;
         let zoom = girth(marks)
             .map_or(scale.recip().min(1.0), |girth| zoom_for(girth * scale, image.dim()));
-        let seen = zoomed(image.clone(), zoom);
+        let seen = zoomed(image, zoom);
         let marks = &marks.resized(seen.dim());
         let detector =
             Detector::learn(&[Lesson { image: &seen, marks }], boundary, Effort::Full, zoom);

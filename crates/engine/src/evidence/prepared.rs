@@ -3,11 +3,11 @@
 use ndarray::Array2;
 
 use super::detector::Detected;
-use super::scale::{resized_bytes, zoomed};
+use super::scale::{resized_bytes, zoomed, zoomed_dim};
 use super::{Boundary, Detector, Flag, ImageStatistics, Pyramid, Strength};
 use crate::Image;
 
-/// All but [`Self::full_strength`] is at the detector's scale.
+/// All but [`Self::full_image`] and [`Self::full_strength`] is at the detector's scale.
 pub struct PreparedSlice {
     pub image: Image,
     pub statistics: ImageStatistics,
@@ -19,16 +19,22 @@ pub struct PreparedSlice {
     pub flag: Option<Flag>,
     /// The image is too poor to change the topology on, or to guide another slice.
     pub is_unreliable: bool,
-    full_strength: Option<Strength>,
+    /// The image and its strength at the size that was given, if that is another.
+    full: Option<(Image, Strength)>,
 }
 
 impl PreparedSlice {
     /// With no verdict on the image.
     pub fn new(image: Image, detector: &Detector) -> Self {
-        let (dim, image) = (image.dim(), zoomed(image, detector.zoom()));
+        let (dim, zoom) = (image.dim(), detector.zoom());
+        let (image, given) = if zoomed_dim(dim, zoom) == dim {
+            (image, None)
+        } else {
+            (zoomed(&image, zoom), Some(image))
+        };
         let statistics = ImageStatistics::of(&image);
         let Detected { strength, background, tone } = detector.detect(&image, &statistics);
-        let full_strength = (dim != image.dim()).then(|| resized_bytes(&strength, dim));
+        let full = given.map(|given| (given, resized_bytes(&strength, dim)));
         Self {
             image,
             statistics,
@@ -37,7 +43,7 @@ impl PreparedSlice {
             tone,
             flag: None,
             is_unreliable: false,
-            full_strength,
+            full,
         }
     }
 
@@ -53,7 +59,12 @@ impl PreparedSlice {
 
     /// At the size of the image that was given.
     pub fn full_strength(&self) -> &Strength {
-        self.full_strength.as_ref().unwrap_or(self.strength())
+        self.full.as_ref().map_or(self.strength(), |full| &full.1)
+    }
+
+    /// As it was given, and so with noise that no resampling has spread over its neighbors.
+    pub fn full_image(&self) -> &Image {
+        self.full.as_ref().map_or(&self.image, |full| &full.0)
     }
 
     /// The mean strength.

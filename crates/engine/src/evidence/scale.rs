@@ -47,10 +47,10 @@ pub fn zoomed_dim((height, width): (usize, usize), zoom: f32) -> (usize, usize) 
     [height, width].map(|side| ((side as f32 * zoom).round() as usize).max(1)).into()
 }
 
-pub fn zoomed(image: Image, zoom: f32) -> Image {
+pub fn zoomed(image: &Image, zoom: f32) -> Image {
     let dim = zoomed_dim(image.dim(), zoom);
     if dim == image.dim() {
-        return image;
+        return image.clone();
     }
     let planes: Vec<_> =
         (0..image.channels()).map(|channel| resized(image.plane(channel), dim)).collect();

@@ -120,7 +120,7 @@ pub fn learn(teachers: &[&Teacher], settings: Settings) -> Detector {
     let zoom = zoom_of(&Vec::from_iter(teachers.iter().map(|teacher| &teacher.marks)), settings);
     let zoomed: Vec<_> = teachers
         .iter()
-        .map(|one| (zoomed(one.image.clone(), zoom), one.marks.resized(zoomed_dim(dim, zoom))))
+        .map(|one| (zoomed(&one.image, zoom), one.marks.resized(zoomed_dim(dim, zoom))))
         .collect();
     let lessons: Vec<_> = zoomed.iter().map(|(image, marks)| Lesson { image, marks }).collect();
     Detector::learn(

@@ -52,10 +52,9 @@ impl Reader {
         for (&slice, mut prepared) in slices.iter().zip(prepared) {
             appraise(&mut prepared, &self.last_good);
             let prepared = Arc::new(prepared);
-            let is_unchanged = self
-                .decided
-                .as_ref()
-                .is_some_and(|decided| differ_only_by_noise(&decided.image, &prepared.image));
+            let is_unchanged = self.decided.as_ref().is_some_and(|decided| {
+                differ_only_by_noise(decided.full_image(), prepared.full_image())
+            });
             if prepared.flag.is_none() {
                 self.last_good = prepared.clone();
             }

@@ -17,21 +17,26 @@ fn labeled(images: &[Image], labels: &LabelMap) -> Vec<LabelMap> {
 
 #[test]
 fn images_that_differ_only_by_noise_give_the_same_labels_and_no_events() {
-    let ((images, truths), mut noise) = (grains(1, 2), random(1));
-    let mut noisy = |slice: usize| {
-        Image::grey(images[slice].plane(0).mapv(|value| value + noise.random_range(-6.0..6.0)))
-    };
-    let slices = run(&[0, 0, 0, 1, 1].map(&mut noisy), &[template(0, &truths[0])], ADAPTIVE);
-    let methods = slices.iter().map(|slice| slice.report.method.unwrap());
-    assert!(methods.eq([
-        Method::Template,
-        Method::Copied,
-        Method::Copied,
-        Method::Segmented,
-        Method::Copied
-    ]));
-    assert!(slices[2].labels == truths[0] && slices[4].labels == slices[3].labels);
-    assert!([1, 2, 4].iter().all(|&slice| slices[slice].events.is_empty()));
+    // The smallest grains are enlarged, and the largest reduced.
+    for grain in [12.0, 28.0, 60.0] {
+        let settings =
+            synth::Settings { width: 224, height: 160, slices: 2, grain, ..Default::default() };
+        let ((images, truths, _), mut noise) = (generated(&settings), random(1));
+        let mut noisy = |slice: usize| {
+            Image::grey(images[slice].plane(0).mapv(|value| value + noise.random_range(-6.0..6.0)))
+        };
+        let slices = run(&[0, 0, 0, 1, 1].map(&mut noisy), &[template(0, &truths[0])], ADAPTIVE);
+        let methods = slices.iter().map(|slice| slice.report.method.unwrap());
+        assert!(methods.eq([
+            Method::Template,
+            Method::Copied,
+            Method::Copied,
+            Method::Segmented,
+            Method::Copied
+        ]));
+        assert!(slices[2].labels == truths[0] && slices[4].labels == slices[3].labels);
+        assert!([1, 2, 4].iter().all(|&slice| slices[slice].events.is_empty()));
+    }
 }
 
 #[test]
