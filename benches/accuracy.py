@@ -1,6 +1,5 @@
 """Propagation from the first slice of generated stacks, scored by an evaluate job."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,7 +9,7 @@ from scripts.harness import Field
 
 from . import peers
 from .bench import Bench, Server
-from .data import Stack
+from .data import Stack, read
 from .table import Row, Table
 
 # Labels a stack, and gives the fields that hand those labels to an evaluate job.
@@ -24,6 +23,9 @@ STACKS = {
     ),
     "11 slices, small grains": (11, "--seed=4 --grain=16 --spacing=1.5"),
     "151 slices": (151, "--seed=5"),
+    "11 slices of twins": (11, "--seed=6 --scene=twins"),
+    "11 slices of particles": (11, "--seed=7 --scene=particles"),
+    "21 frames of nuclei": (21, "--seed=8 --scene=nuclei"),
 }
 
 
@@ -33,21 +35,20 @@ def ringcut(topology: str, server: Server, stack: Stack) -> list[Field]:
 
 def opencv(_: Server, stack: Stack) -> list[Field]:
     path = stack.directory / "watershed.npy"
-    np.save(path, list(peers.opencv_watershed(stack.template, stack.images)))
+    # Back to the truth's ids, in which a background is 0.
+    ids = np.insert(np.unique(read(stack.truths[0])), 0, 0)
+    np.save(path, [ids[labels] for labels in peers.opencv_watershed(stack.template, stack.images)])
     return [("labels", path), ("labels_kind", "labels")]
 
 
 def tables(bench: Bench) -> Iterator[Table[Method]]:
     def score(stack: Stack, method: Method) -> str:
         with bench.server() as server:
-            fields = method(server, stack) + [("truth", path) for path in stack.truths]
-            job = server.run("evaluate", fields)
-            scores = json.loads(server.request("GET", f"/v1/jobs/{job['id']}/scores.json"))
-        slices = scores["slices"][1:]
-        f, bits = (
-            np.mean([one[key] for one in slices]) for key in ("f", "variation_of_information")
-        )
-        return f"F {f:.3f}, last {slices[-1]['f']:.3f}, VI {bits:.2f}"
+            fields = method(server, stack)
+            for number, path in list(enumerate(stack.truths))[1:]:
+                fields += [("truth", path), ("truth_slice", str(number))]
+            result = server.run("evaluate", fields)["result"]
+        return f"{result['mistakes']:.1f} mistakes, F {result['f']:.3f}"
 
     methods: dict[str, Method] = {
         "default": partial(ringcut, "adaptive"),

@@ -43,7 +43,7 @@ class Client:
     def propagate(
         self,
         images: Files,
-        template: Templates | None = None,
+        template: "Templates | None" = None,
         template_slice: int | None = None,
         *,
         wait: bool = True,
