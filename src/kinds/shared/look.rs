@@ -60,7 +60,10 @@ pub fn add_networks(draft: &mut Draft, zoom: f32) {
     const BYTES_A_PIXEL: u64 = 80;
     /// The U-Net works on one tile at a time.
     const TILE_PIXELS: u64 = 1152 * 1152;
+    /// For the slices ahead, the last good one and the template's.
+    const WINDOW_BYTES_A_PIXEL: u64 = 24;
     let pixels = draft.description.grid.pixels();
     let enlarged = (pixels as f32 * zoom.max(1.0).powi(2)) as u64;
     draft.memory += BYTES_A_PIXEL * (enlarged.saturating_sub(pixels) + enlarged.min(TILE_PIXELS));
+    draft.memory += WINDOW_BYTES_A_PIXEL * pixels;
 }
