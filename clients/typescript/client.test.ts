@@ -7,8 +7,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import * as api from "./generated";
-import { client } from "./generated/client.gen";
+import { client } from "./generated/client.gen.ts";
+import * as api from "./generated/index.ts";
 
 const binary = process.env.RINGCUT_BINARY ?? "../../target/debug/ringcut";
 const directory = mkdtempSync(join(tmpdir(), "ringcut-"));

@@ -109,10 +109,10 @@ fn pack_bits(mut packed: &[u8], mut out: &mut [u8]) -> Option<()> {
 fn group_4(packed: &[u8], width: usize, out: &mut [u8]) -> Option<()> {
     out.fill(0);
     let mut rows = out.chunks_exact_mut(width.div_ceil(8));
-    let height = rows.len() as u16;
-    fax::decoder::decode_g4(packed.iter().copied(), width as u16, Some(height), |changes| {
+    let height = rows.len() as u32;
+    fax::decoder::decode_g4(packed.iter().copied(), width as u32, Some(height), |changes| {
         let Some(row) = rows.next() else { return };
-        for (x, color) in fax::decoder::pels(changes, width as u16).enumerate() {
+        for (x, color) in fax::decoder::pels(changes, width as u32).enumerate() {
             row[x / 8] |= u8::from(color == fax::Color::Black) << (7 - x % 8);
         }
     })
