@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::propagate::REPORTS;
+use super::propagate;
 use super::segment::refusal;
 use super::shared::parent::ParentSlice;
 use crate::edit::{self, Edit};
 use crate::formats::{self, TemplateKind};
-use crate::propagate::SliceReport;
+use crate::labels::Runs;
+use crate::propagate::IdSupply;
 use crate::runtime::{
     Code, Draft, InputFile, Intake, Kind, LABELS, Outcome, ProblemDetails, Result, Results, Run,
 };
@@ -35,12 +36,25 @@ pub struct EditForm {
     pub template_kind: TemplateKind,
 }
 
-/// The job's plan, and its `result`.
+/// The job's `result`.
 #[derive(Serialize, Deserialize)]
 struct Made {
     /// For each edit, the labels that took part. A new one is last.
     ids: Vec<Vec<Label>>,
+    /// The id that a further edit would give.
     next_id: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct EditPlan {
+    #[serde(flatten)]
+    made: Made,
+    /// Missing in a job of release 0.1.
+    #[serde(default)]
+    free: Option<IdSupply>,
+    /// The labels that it, or an edit before it, started from were uploaded.
+    #[serde(default)]
+    is_sent: bool,
 }
 
 pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
@@ -65,7 +79,11 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
         }
     };
     let image = parent.job.image(parent.slice)?;
-    let mut made = Made { ids: Vec::new(), next_id: next_id(&parent.job, &labels)? };
+    let (mut free, slices) = (free_ids(&parent.job, &labels)?, parent.job.images()?.slices());
+    // Each slice of a stack has every so manyth id, so that edits of different slices never give the same one.
+    let is_ours = |id: Label| id.0 as usize % slices == parent.job.first_image() + parent.slice;
+    let next_id = |free: &IdSupply| free.clone().fresh(is_ours).map_or(1 << 32, u64::from);
+    let mut made = Made { ids: Vec::new(), next_id: next_id(&free) };
     for (index, edit) in form.edits.iter().enumerate() {
         let edited = edit::apply(&mut labels, &image, edit, made.next_id).map_err(|error| {
             match form.edits.len() {
@@ -77,11 +95,16 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
             }
         })?;
         made.ids.push(edited.ids);
-        made.next_id = edited.next_id;
+        if edited.next_id != made.next_id {
+            free.fresh(is_ours);
+            made.next_id = next_id(&free);
+        }
     }
 
     let settings = json!({"edits": form.edits.len()});
-    let mut draft = Draft::new(Kind::Edit, parent.grid(), &settings, &made)?;
+    let is_sent = reading.is_some() || holds_sent_labels(&parent.job)?;
+    let plan = EditPlan { made, free: Some(free), is_sent };
+    let mut draft = Draft::new(Kind::Edit, parent.grid(), &settings, &plan)?;
     draft.keep(LABELS, 0, formats::pack_labels(&labels));
     parent.pass_on(&mut draft)?;
     if let Some(reading) = reading {
@@ -92,7 +115,12 @@ pub fn prepare(parent: &str, form: EditForm, intake: &Intake) -> Result<Draft> {
 }
 
 pub(super) fn run(run: &Run) -> Result<Outcome> {
-    Outcome::of(&run.plan::<Made>()?)
+    Outcome::of(&run.plan::<EditPlan>()?.made)
+}
+
+/// Whether a job's labels are an upload, perhaps with edits.
+pub(super) fn holds_sent_labels(job: &Results) -> Result<bool> {
+    Ok(job.description().kind == Kind::Edit && job.plan::<EditPlan>()?.is_sent)
 }
 
 fn check_size(edits: &[Edit], fewest: usize) -> Result<()> {
@@ -109,18 +137,16 @@ fn check_size(edits: &[Edit], fewest: usize) -> Result<()> {
     Ok(())
 }
 
-/// An id that no slice of the job has used. Ids rise toward both ends of a stack.
-fn next_id(job: &Results, labels: &LabelMap) -> Result<u64> {
-    let mut next = u64::from(labels.fold(0, |largest, id| id.0.max(largest))) + 1;
-    match job.description().kind {
-        Kind::Edit => next = next.max(job.plan::<Made>()?.next_id),
-        Kind::Propagate => {
-            let slices = job.parts(REPORTS)?;
-            for &end in slices.first().into_iter().chain(slices.last()) {
-                next = next.max(job.json::<SliceReport>(REPORTS, end)?.next_id);
-            }
+/// The ids that neither `labels` nor any slice of the job has used.
+fn free_ids(job: &Results, labels: &LabelMap) -> Result<IdSupply> {
+    let mut free = match job.description().kind {
+        Kind::Edit => {
+            let EditPlan { made, free, .. } = job.plan()?;
+            free.unwrap_or_else(|| IdSupply::from_ceiling(made.next_id))
         }
-        Kind::Stack | Kind::Segment | Kind::Sample | Kind::Evaluate => {}
-    }
-    Ok(next)
+        Kind::Propagate => propagate::free_ids(job)?,
+        Kind::Stack | Kind::Segment | Kind::Sample | Kind::Evaluate => IdSupply::default(),
+    };
+    free.avoid(Runs::from(labels).ids());
+    Ok(free)
 }

@@ -5,9 +5,9 @@ use utoipa::ToSchema;
 
 use super::propagate::{self, EVENTS, PropagatePlan, REPORTS, TRACKS, TemplateFields, uncertainty};
 use super::shared::look::Look;
-use super::shared::templates;
-use crate::propagate::unchanged_slices;
-use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, ProblemDetails, Result};
+use super::shared::templates::{self, Templates};
+use crate::propagate::{Settings, Tracks, leader, unchanged_slices};
+use crate::runtime::{Code, Draft, InputFile, Intake, LABELS, ProblemDetails, Result, Results};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 pub struct ReviseForm {
@@ -57,12 +57,8 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
     let mut draft = propagate::draft(&images, &new_templates, plan.options, lent)?;
     draft.descend_from(&parent);
     if plan.version == env!("CARGO_PKG_VERSION") {
-        let mut unchanged = unchanged_slices(
-            plan.options.settings(),
-            (&templates::unpack(&old_templates)?, old_slices),
-            (&templates::unpack(&new_templates)?, images.slices()),
-        );
-        unchanged.sort_unstable();
+        let [old, new] = [(&old_templates, old_slices), (&new_templates, images.slices())];
+        let unchanged = reusable(&parent, plan.options.settings(), old, new)?;
         let names = [&[LABELS, REPORTS, EVENTS, TRACKS], uncertainty::ARTIFACTS].concat();
         for stretch in unchanged.chunk_by(|a, b| a + 1 == *b) {
             draft.share(&parent, &names, stretch[0]..=stretch[stretch.len() - 1]);
@@ -72,4 +68,34 @@ pub fn prepare(parent: &str, form: ReviseForm, intake: &Intake) -> Result<Draft>
         draft.cost = draft.cost / draft.steps * (draft.steps - reused.count() as u64);
     }
     Ok(draft)
+}
+
+/// The parent's slices that the revision would label in the same way, in order.
+fn reusable(
+    parent: &Results,
+    settings: Settings,
+    (old, old_slices): (&Templates, usize),
+    (new, new_slices): (&Templates, usize),
+) -> Result<Vec<usize>> {
+    let [before, after] = [templates::unpack(old)?, templates::unpack(new)?];
+    let mut unchanged = unchanged_slices(settings, (&before, old_slices), (&after, new_slices));
+    unchanged.sort_unstable();
+    let [old_leader, new_leader] = [old, new].map(|templates| {
+        let slices = Vec::from_iter(templates.keys().copied());
+        slices[leader(&slices, &templates::generated(templates))..].first().copied().flatten()
+    });
+    if old_leader != new_leader || new_leader > unchanged.last().copied() {
+        return Ok(Vec::new());
+    }
+    // A newborn there must not have an id that a template has now, nor have passed over one that none has.
+    let changed = &templates::ids(old)? ^ &templates::ids(new)?;
+    let mut stored = parent.parts(TRACKS)?;
+    stored.retain(|slice| unchanged.binary_search(slice).is_ok());
+    for &end in stored.first().into_iter().chain(stored.last()) {
+        let ids = parent.json::<Tracks>(TRACKS, end)?.ids;
+        if changed.iter().any(|&id| ids.has_spent(id)) {
+            return Ok(Vec::new());
+        }
+    }
+    Ok(unchanged)
 }

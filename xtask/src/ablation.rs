@@ -58,7 +58,7 @@ fn blind(networks: &mut Networks, planes: &[usize]) {
 }
 
 fn mistakes(case: &Case, weights: &Weights) -> Mistakes {
-    let expertise = Expertise { look: None, weights, observer: None };
+    let expertise = Expertise { weights, ..Expertise::default() };
     let found = propagate::arrays_with(
         &case.images,
         std::slice::from_ref(&case.template),

@@ -26,7 +26,10 @@ pub const OBJECTS: &[Scene] = {
 /// What can be told from one image, without knowing that its dark grains are pores.
 pub const PLAIN_OBJECTS: &[Scene] = {
     use Scene::{Nuclei, Particles, Rods};
-    &[Particles, Particles, Particles, Particles, Particles, Nuclei, Nuclei, Nuclei, Rods]
+    &[
+        Particles, Particles, Particles, Particles, Particles, Particles, Nuclei, Nuclei, Nuclei,
+        Rods, Rods,
+    ]
 };
 
 pub struct Case {
@@ -55,7 +58,7 @@ impl Case {
             spacing: grain * wide(0.025, if scene == Scene::Tubes { 0.9 } else { 0.22 }),
             drift: wide(0.1, 3.0),
             noise: if slices == 1 { wide(0.35, 1.2) } else { wide(0.45, 1.4) },
-            gradient: if has_gradient { wide(0.8, 1.25) } else { 1.0 },
+            gradient: if has_gradient { wide(0.75, 1.25) } else { 1.0 },
             varied: scene != Scene::Grains || random.random_bool(0.6),
             boundary: if random.random() { Lines::Bright } else { Lines::Dark },
             seed: random.random(),

@@ -3,6 +3,7 @@
 mod reports;
 pub(super) mod uncertainty;
 mod walk;
+mod warnings;
 
 pub(super) use reports::{EVENTS, REPORTS, TRACKS, outputs};
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,10 @@ pub use super::shared::templates::TemplateFields;
 use super::shared::templates::{self, Given, TEMPLATES, Templates};
 use crate::Label;
 use crate::formats::{self, Source, StackOptions, TemplateKind};
-use crate::propagate::{Background, Boundary, OPINION_PIXELS, Settings, SliceReport, Topology};
+use crate::propagate::{
+    Background, Boundary, IdSupply, MotionKind, OPINION_PIXELS, Settings, SliceReport, Topology,
+    Tracks,
+};
 use crate::runtime::{
     Code, Draft, InputFile, Intake, Kind, OpenImages, ProblemDetails, Result, Results, object,
 };
@@ -55,6 +59,10 @@ pub struct PropagateOptions {
     /// An id that marks pixels nobody drew. They teach nothing, and are segmented like the rest.
     #[arg(long, value_name = "ID")]
     pub unlabeled: Option<u32>,
+    /// How the images differ: `smooth` for slices and frames, or `stereo` for rectified views. With `auto`, only two
+    /// images can be a stereo pair.
+    #[arg(long, value_enum, default_value_t)]
+    pub motion: MotionKind,
     /// Also sample around each slice's result, for confidence maps and intervals of area.
     #[arg(long)]
     pub uncertainty: bool,
@@ -86,8 +94,15 @@ impl PropagateOptions {
     }
 
     pub(super) fn settings(self) -> Settings {
-        let Self { topology, boundary, max_shift, background, .. } = self;
-        Settings { topology, boundary, max_shift, background, unlabeled: self.unlabeled.map(Label) }
+        let Self { topology, boundary, max_shift, background, motion, .. } = self;
+        Settings {
+            topology,
+            boundary,
+            max_shift,
+            background,
+            motion,
+            unlabeled: self.unlabeled.map(Label),
+        }
     }
 }
 
@@ -165,7 +180,12 @@ pub(super) fn draft(
 pub fn draft_from_source(images: &OpenImages, template: &Source) -> Result<Draft> {
     let (labels, reading) = formats::read_template(template, TemplateKind::Auto, images.frame())?;
     let packed = formats::pack_labels(&labels).into();
-    let given = Given { reading: object(&reading)?.into(), warnings: reading.warnings, packed };
+    let given = Given {
+        reading: object(&reading)?.into(),
+        warnings: reading.warnings,
+        is_generated: false,
+        packed,
+    };
     draft(images, &Templates::from([(Some(0), given)]), PropagateOptions::default(), None)
 }
 
@@ -173,6 +193,23 @@ pub fn draft_from_source(images: &OpenImages, template: &Source) -> Result<Draft
 pub(super) fn template_slices(job: &Results) -> Result<Vec<usize>> {
     let plan: PropagatePlan = job.plan()?;
     Ok(plan.templates.into_iter().filter_map(|(slice, _)| slice).collect())
+}
+
+/// What is free of a propagate job's ids, as far as it has got.
+pub(super) fn free_ids(job: &Results) -> Result<IdSupply> {
+    // Walks end at the ends of a stack, or of what is finished of it.
+    let (slices, mut supply) = (job.parts(REPORTS)?, IdSupply::default());
+    let has_tracks = !job.parts(TRACKS)?.is_empty();
+    for &end in slices.first().into_iter().chain(slices.last()) {
+        let ids = match has_tracks {
+            true => job.json::<Tracks>(TRACKS, end)?.ids,
+            false => IdSupply::from_ceiling(job.json::<SliceReport>(REPORTS, end)?.next_id),
+        };
+        supply.join(&ids);
+    }
+    let plan: PropagatePlan = job.plan()?;
+    supply.avoid(templates::ids(&templates::load(job, plan.templates)?)?);
+    Ok(supply)
 }
 
 /// How well the boundaries and the image agree on a propagated slice, from 0 to 1.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::Serialize;
 use serde_json::json;
 
+use super::warnings::warnings;
 use super::{EVENTS, PropagatePlan, REPORTS, TRACKS, uncertainty};
 use crate::Image;
 use crate::confidence::Assessor;
@@ -43,7 +44,8 @@ struct Walk<'a> {
 
 pub fn run(run: &Run) -> Result<Outcome> {
     let plan: PropagatePlan = run.plan()?;
-    let templates = templates::unpack(&templates::load(run, plan.templates)?)?;
+    let given = templates::load(run, plan.templates)?;
+    let (templates, generated) = (templates::unpack(&given)?, templates::generated(&given));
     // A slice that release 0.1 left has no tracks, and is labeled again.
     let stored = BTreeSet::from_iter(run.parts(TRACKS)?);
     let mut reports = Vec::new();
@@ -58,8 +60,11 @@ pub fn run(run: &Run) -> Result<Outcome> {
 
     let assessor = plan.options.uncertainty.then(Assessor::default);
     let lent = plan.model_from.map(|_| Look::lent(run)).transpose()?;
-    let expertise =
-        Expertise { look: lent.as_ref().map(|look| &look.detector), ..Expertise::default() };
+    let expertise = Expertise {
+        look: lent.as_ref().map(|look| &look.detector),
+        generated: &generated,
+        ..Expertise::default()
+    };
     let are_maps = expertise.look.map_or(plan.options.boundary, |look| look.boundary())
         == Boundary::Probability;
     let walk = Walk { run, images, are_maps, stored, reports: reports.into(), assessor };
@@ -89,21 +94,17 @@ pub fn run(run: &Run) -> Result<Outcome> {
     outcome.settings.insert("max_shift".into(), json!(plan.options.max_shift.or(widest)));
     outcome.settings.insert("boundary".into(), json!(summary.boundary));
     outcome.settings.insert("background".into(), json!(summary.background));
+    outcome.settings.insert("scale".into(), json!(summary.look.zoom()));
+    outcome.warnings = warnings(&reports, &summary, plan.options);
     if plan.options.topology == Topology::Adaptive {
         Look::save(run, summary.look)?;
-    }
-    if !result.flagged.is_empty() {
-        outcome.warnings.push(format!(
-            "These slices are blank, blurred or badly lit: {:?}. slices.json says which.",
-            result.flagged
-        ));
     }
     Ok(outcome)
 }
 
-/// A report without the lists that would make memory grow with the stack.
+/// A report without the list that would make memory grow with the stack.
 fn brief(report: SliceReport) -> SliceReport {
-    SliceReport { energy: Vec::new(), renumbered: Vec::new(), ..report }
+    SliceReport { energy: Vec::new(), ..report }
 }
 
 impl Stack for Walk<'_> {

@@ -1,18 +1,19 @@
 //! The templates of a request: uploaded, or taken from a slice of another job.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::LabelMap;
 use crate::formats::{self, TemplateKind};
+use crate::kinds::edit;
 use crate::propagate::Template;
 use crate::runtime::{
     Code, InputFile, Intake, OpenImages, ProblemDetails, Result, Results, object,
 };
+use crate::{Label, LabelMap};
 
 /// Stored as part 0 for the unseen slice, and part n + 1 for slice n.
 pub const TEMPLATES: &str = "templates";
@@ -41,6 +42,9 @@ pub struct Given {
     /// How it was read, for the user.
     pub reading: Value,
     pub warnings: Vec<String>,
+    /// ringcut made its ids up. They give way to those of a template that was sent.
+    #[serde(default)]
+    pub is_generated: bool,
     #[serde(skip)]
     pub packed: Bytes,
 }
@@ -57,21 +61,22 @@ impl TemplateFields {
         let slices = self.slices(images.slices())?;
         let (for_uploads, for_references) = slices.split_at(self.template.len());
         let mut templates = Templates::new();
-        let mut add = |slice, labels: LabelMap, mut reading: Value, warnings| {
+        let mut add = |slice, labels: LabelMap, mut reading: Value, warnings, is_generated| {
             reading["slice"] = json!(slice);
             let packed = formats::pack_labels(&labels).into();
-            templates.insert(slice, Given { reading, warnings, packed });
+            templates.insert(slice, Given { reading, warnings, is_generated, packed });
         };
         for (file, &slice) in self.template.iter().zip(for_uploads) {
             let (labels, reading) =
                 formats::read_template(&intake.source(file)?, self.template_kind, images.frame())
                     .map_err(|error| ProblemDetails::from(error).in_field("template"))?;
-            add(slice, labels, object(&reading)?.into(), reading.warnings);
+            add(slice, labels, object(&reading)?.into(), reading.warnings, false);
         }
         for (from, &slice) in self.template_from.iter().zip(for_references) {
             let labels = from.labels(intake, slice, images.dim());
-            let labels = labels.map_err(|problem| problem.in_field("template_from"))?;
-            add(slice, labels, json!({"from": from.0}), Vec::new());
+            let (labels, is_generated) =
+                labels.map_err(|problem| problem.in_field("template_from"))?;
+            add(slice, labels, json!({"from": from.0}), Vec::new(), is_generated);
         }
         Ok(templates)
     }
@@ -105,12 +110,13 @@ impl TemplateFields {
 
 impl SliceOfJob {
     /// From a stack, `JOB` alone means the slice with the number that the template will have.
+    /// Also says whether ringcut made the ids up.
     fn labels(
         &self,
         intake: &Intake,
         slice: Option<usize>,
         dim: (usize, usize),
-    ) -> Result<LabelMap> {
+    ) -> Result<(LabelMap, bool)> {
         let (id, number) = self.0.split_once('/').map_or((&*self.0, None), |(id, n)| (id, Some(n)));
         let job = intake.job(id)?;
         let grid = job.description().grid;
@@ -129,7 +135,7 @@ impl SliceOfJob {
             None => slice,
         };
         let unclear = || Code::InvalidValue.because(format!("Name the slice, as in {id}/0."));
-        job.labels(number.ok_or_else(unclear)?)
+        Ok((job.labels(number.ok_or_else(unclear)?)?, !edit::holds_sent_labels(&job)?))
     }
 }
 
@@ -142,6 +148,20 @@ pub fn load(job: &Results, planned: Vec<(Option<usize>, Given)>) -> Result<Templ
     let load =
         |(slice, given)| Ok((slice, Given { packed: job.bytes(TEMPLATES, part(slice))?, ..given }));
     planned.into_iter().map(load).collect()
+}
+
+/// The slices of those whose ids ringcut made up.
+pub fn generated(templates: &Templates) -> Vec<Option<usize>> {
+    templates.iter().filter(|(_, given)| given.is_generated).map(|(&slice, _)| slice).collect()
+}
+
+/// Every id that any of them has.
+pub fn ids(templates: &Templates) -> Result<BTreeSet<Label>> {
+    let mut ids = BTreeSet::new();
+    for given in templates.values() {
+        ids.extend(formats::unpack_runs(&given.packed)?.ids());
+    }
+    Ok(ids)
 }
 
 pub fn unpack(templates: &Templates) -> Result<Vec<Template>> {

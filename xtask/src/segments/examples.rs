@@ -35,17 +35,9 @@ pub struct Examples {
     pub links: Vec<([f32; LINK_FEATURES], f32)>,
 }
 
-impl Examples {
-    pub fn append(mut self, mut other: Self) -> Self {
-        self.pictures.append(&mut other.pictures);
-        self.edges.append(&mut other.edges);
-        self.segments.append(&mut other.segments);
-        self.links.append(&mut other.links);
-        self
-    }
-
+impl Picture {
     /// `truth` is at the slice's working scale, with any background as 0.
-    pub fn add_picture(&mut self, workings: &Workings<'_>, truth: &Runs) {
+    pub fn of(workings: &Workings<'_>, truth: &Runs) -> Self {
         let ((pieces, ids), boundary) = (truth.pieces(), outline(truth));
         let (areas, width) = (pieces.areas(), truth.dim().1);
         let distances = squared_distances(&boundary, DEEPEST)
@@ -78,12 +70,22 @@ impl Examples {
         });
         let insides =
             pieces.map.map(|piece| (f32::from(USUAL_WEIGHT) * weight(piece)) as u8).to_array();
-        self.pictures.push(Picture {
+        Self {
             planes: workings.input.planes.clone(),
             conditions: workings.input.conditions,
             targets: [boundary, depth, truth.map(|id| 255 * u8::from(id.0 == 0)).to_array()],
             weights: Zip::from(&contacts).and(&insides).map_collect(|&a, &b| a.max(b)),
-        });
+        }
+    }
+}
+
+impl Examples {
+    pub fn append(mut self, mut other: Self) -> Self {
+        self.pictures.append(&mut other.pictures);
+        self.edges.append(&mut other.edges);
+        self.segments.append(&mut other.segments);
+        self.links.append(&mut other.links);
+        self
     }
 
     /// The edges that are met while the fragments are joined as the engine joins them, and the nodes that are left.

@@ -7,7 +7,7 @@ mod backward;
 mod descent;
 mod examples;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -17,11 +17,11 @@ use rayon::prelude::*;
 use ringcut_engine::agglomerate::{self, Context, Networks, Prediction, Weights, Workings};
 use ringcut_engine::evidence::{Batch, Boundary, Network, PreparedSlice, girth, zoom_for, zoomed};
 use ringcut_engine::labels::{Roles, Runs};
-use ringcut_engine::propagate::{self, Expertise};
+use ringcut_engine::propagate::{self, Expertise, Template};
 use ringcut_engine::sample::{Random, stream};
 use ringcut_engine::{Cancel, Label};
 
-use self::examples::{Examples, true_ids};
+use self::examples::{Examples, Picture, true_ids};
 use crate::corpus::{Case, OBJECTS, PLAIN_OBJECTS, TILINGS};
 
 pub const WEIGHTS: &str =
@@ -39,6 +39,8 @@ pub const ROUNDS: [(usize, usize, f32); 6] = [
     (200, 0, 0.0),
     (400, 0, 0.0),
 ];
+
+const ROUNDS_BETWEEN: [(usize, usize, f32); 1] = [(250, 3000, 0.008)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -62,7 +64,10 @@ pub fn fit() {
     for family in [Family::Tilings, Family::Objects, Family::Unaided] {
         fit_family(&mut weights, family, &ROUNDS, 0);
     }
-    std::fs::write(WEIGHTS, postcard::to_allocvec(&weights).expect("weights can be written"))
+    for family in [Family::Tilings, Family::Objects] {
+        fit_between(&mut weights, family);
+    }
+    std::fs::write(WEIGHTS, postcard::to_vec(&weights).expect("weights can be written"))
         .expect("the checkout is writable");
 }
 
@@ -97,7 +102,8 @@ pub fn fit_family(
         let net = networks
             .pixels
             .get_or_insert_with(|| descent::initial(examples.pictures[0].planes.len(), random));
-        let error = descent::descend(net, &examples.pictures, steps, rate, random);
+        let effort = if family == Family::Unaided { 2 } else { 1 };
+        let error = descent::descend(net, &examples.pictures, effort * steps, rate, random);
         eprintln!(
             "{family:?}, round {round}: {} pictures in {gathered:.0?}, boundary error {error:.4}, {:.0?}",
             examples.pictures.len(),
@@ -109,6 +115,37 @@ pub fn fit_family(
             Examples::default()
         };
     }
+}
+
+/// Teaches a copy of the U-Net to heed a second opinion, on stacks with a template at each end.
+pub fn fit_between(weights: &mut Weights, family: Family) {
+    for (round, (stacks, steps, rate)) in (ROUNDS.len()..).zip(ROUNDS_BETWEEN) {
+        let seed = 1000 * family as u64 + round as u64;
+        let of_stack = |number| observe_between(weights, family, &mut stream(seed, number));
+        let pictures: Vec<_> = (0..stacks).into_par_iter().flat_map_iter(of_stack).collect();
+        let Networks { pixels, pixels_between, .. } = family.networks(weights);
+        let net = pixels_between.get_or_insert_with(|| pixels.clone().expect("it was fitted"));
+        let error = descent::descend(net, &pictures, steps, rate, &mut stream(seed, stacks));
+        eprintln!("{family:?} between templates, round {round}: boundary error {error:.4}");
+    }
+}
+
+fn observe_between(weights: &Weights, family: Family, random: &mut Random) -> Vec<Picture> {
+    let case =
+        Case::draw(if family == Family::Objects { OBJECTS } else { TILINGS }, SLICES + 2, random);
+    let last = Template { slice: Some(SLICES + 1), labels: case.truths[SLICES + 1].clone() };
+    let pictures = Mutex::new(BTreeMap::new());
+    let observe = |slice: usize, workings: Workings<'_>| {
+        if workings.found.belief.background.is_some() == (family == Family::Objects) {
+            let truth = Runs::from(&case.truths[slice]).resized(workings.fragments.map.dim());
+            let mut pictures = pictures.lock().expect("no panic");
+            pictures.entry(slice).or_insert_with(|| Picture::of(&workings, &truth));
+        }
+    };
+    let expertise = Expertise { weights, observer: Some(&observe), ..Expertise::default() };
+    propagate::arrays_with(&case.images, &[case.template.clone(), last], case.settings, expertise)
+        .expect("a valid stack");
+    pictures.into_inner().expect("no panic").into_values().collect()
 }
 
 fn classifier<const N: usize>(
@@ -134,7 +171,7 @@ fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Exam
         if workings.found.belief.background.is_some() == has_background {
             let truth = Runs::from(&case.truths[slice]).resized(workings.fragments.map.dim());
             let (examples, random) = &mut *state.lock().expect("no panic");
-            examples.add_picture(&workings, &truth);
+            examples.pictures.push(Picture::of(&workings, &truth));
             examples.add_edges(&workings, &truth, weights.networks(has_background), random);
             let labels: Vec<_> =
                 workings.prediction.pasts.iter().map(|past| past.mark.label()).collect();
@@ -145,7 +182,7 @@ fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Exam
             links.lock().expect("no panic").extend(known);
         }
     };
-    let expertise = Expertise { look: None, weights, observer: Some(&observe) };
+    let expertise = Expertise { weights, observer: Some(&observe), ..Expertise::default() };
     let found = propagate::arrays_with(
         &case.images,
         std::slice::from_ref(&case.template),
@@ -160,7 +197,8 @@ fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Exam
             observe(first, workings)
         }
     };
-    let expertise = Expertise { look: Some(&found.summary.look), weights, observer: Some(&later) };
+    let expertise =
+        Expertise { look: Some(&found.summary.look), observer: Some(&later), ..expertise };
     propagate::arrays_with(&case.images[first..=first], &[], case.settings, expertise)
         .expect("a valid stack");
 
@@ -194,7 +232,7 @@ fn observe_images(weights: &Weights, random: &mut Random) -> Examples {
     let observe = |workings: Workings<'_>| {
         let ((examples, random), truth) =
             (&mut *state.lock().expect("no panic"), truth.resized(slice.image.dim()));
-        examples.add_picture(&workings, &truth);
+        examples.pictures.push(Picture::of(&workings, &truth));
         examples.add_edges(&workings, &truth, &weights.unaided, random);
     };
     let context = Context { is_unaided: true, ..Context::alone(&slice, &prediction) };

@@ -29,7 +29,10 @@ impl Belief {
         networks: &Networks,
         cancel: &Cancel,
     ) -> Result<Self, Canceled> {
-        let Some(network) = &networks.pixels else { return Ok(Self::plain(context.slice)) };
+        let between = context.second_opinion.and(networks.pixels_between.as_ref());
+        let Some(network) = between.or(networks.pixels.as_ref()) else {
+            return Ok(Self::plain(context.slice));
+        };
         let has_background = context.is_unaided || context.slice.background.is_some();
         let planes: Vec<_> = input.planes.iter().map(|plane| plane.view()).collect();
         let [boundary, depth, background] = network.maps(&planes, &input.conditions, cancel)?;
@@ -56,19 +59,9 @@ impl Belief {
     }
 
     /// Two templates that differ in scale or in having a background teach beliefs that cannot be compared.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        self.boundary.dim() == other.boundary.dim()
-            && self.background.is_some() == other.background.is_some()
-    }
-
-    /// Meets another belief about the same slice halfway.
-    pub fn average(&mut self, other: &Self) {
-        let ours = [&mut self.boundary, &mut self.depth].into_iter().chain(&mut self.background);
-        for (ours, theirs) in
-            ours.zip([&other.boundary, &other.depth].into_iter().chain(&other.background))
-        {
-            ours.zip_mut_with(theirs, |ours, &theirs| *ours = ours.midpoint(theirs));
-        }
+    pub fn suits(&self, slice: &PreparedSlice) -> bool {
+        self.boundary.dim() == slice.strength().dim()
+            && self.background.is_some() == slice.background.is_some()
     }
 
     /// At another size, and with no background.

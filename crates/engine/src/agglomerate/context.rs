@@ -33,7 +33,7 @@ pub struct Context<'a> {
     pub max_shift: Option<u32>,
     /// Nothing was learned, so only the image itself is of use.
     pub is_unaided: bool,
-    /// What a walk from the other side believed of this slice.
+    /// What a walk from the other side believed of this slice. It takes the place of the last slice ahead.
     pub second_opinion: Option<&'a Belief>,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Context<'a> {
             let planes = crate::evidence::unaided_planes(slice);
             return NetworkInput {
                 planes,
-                conditions: Conditions::default(),
+                conditions: crate::evidence::unaided_conditions(slice),
                 distances: band.distances,
                 shift: band.width,
             };
@@ -94,11 +94,16 @@ impl<'a> Context<'a> {
             other.map_or(0.0, |other| correlation(&other.strength, to))
         };
         let [small_area, hidden, concavity] = prediction.style.conditions();
+        let opinion = self.second_opinion.map(|Belief { boundary, background, .. }| Aligned {
+            strength: boundary.clone(),
+            background: background.clone(),
+        });
+        let neighbors = [before.as_ref(), ahead.first(), opinion.as_ref().or(ahead.get(1))];
         let conditions = [
             alike(before.as_ref(), strength),
             alike(before.as_ref(), &outline),
             alike(ahead.first(), strength),
-            alike(ahead.get(1), strength),
+            alike(neighbors[2], strength),
             correlation(&outline, strength),
             (band.width as f32 / 7.0).ln().min(1.0),
             f32::from(prediction.is_drawn),
@@ -116,14 +121,11 @@ impl<'a> Context<'a> {
                 .and(&unknown)
                 .for_each(|mark, &unknown| *mark = unknown.max(*mark));
         }
-        let neighbors =
-            || [before.as_ref()].into_iter().chain((0..LOOK_AHEAD).map(|steps| ahead.get(steps)));
         let nothing = |value: u8| Array2::from_elem(strength.dim(), value);
         let mut planes =
             vec![strength.clone(), slice.tone.clone(), outline, painted(|past| past.lines)];
         planes.extend(
-            neighbors()
-                .map(|other| other.map_or_else(|| nothing(0), |other| other.strength.clone())),
+            neighbors.map(|other| other.map_or_else(|| nothing(0), |other| other.strength.clone())),
         );
         if let Some(background) = &slice.background {
             planes.push(background.clone());
@@ -132,7 +134,7 @@ impl<'a> Context<'a> {
                 Mark::Unknown => 128,
                 Mark::Segment(_) => 0,
             }));
-            planes.extend(neighbors().map(|other| {
+            planes.extend(neighbors.map(|other| {
                 other.and_then(|other| other.background.clone()).unwrap_or_else(|| nothing(128))
             }));
         }

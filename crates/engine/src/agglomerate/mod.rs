@@ -64,11 +64,7 @@ pub fn segment(
 ) -> Result<Segmentation, Canceled> {
     let Context { slice, prediction, .. } = *context;
     let input = context.input();
-    let mut belief = Belief::of(context, &input, networks, cancel)?;
-    context
-        .second_opinion
-        .filter(|other| other.is_like(&belief))
-        .inspect(|other| belief.average(other));
+    let belief = Belief::of(context, &input, networks, cancel)?;
     let (fragments, is_background) = belief.fragments(None);
     cancel.check()?;
     let mut graph =

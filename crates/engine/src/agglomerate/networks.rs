@@ -12,6 +12,8 @@ use crate::evidence::unet::UNet;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Networks {
     pub pixels: Option<UNet>,
+    /// Takes its place where a walk from the other side has given a second opinion.
+    pub pixels_between: Option<UNet>,
     pub edges: Option<Network>,
     pub segments: Option<Network>,
     pub links: Option<Network>,

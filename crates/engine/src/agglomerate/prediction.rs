@@ -1,7 +1,5 @@
 //! What the slice before says about a slice.
 
-use ndarray::Array2;
-
 use super::Style;
 use crate::labels::{Mark, Regions, Runs};
 
@@ -30,7 +28,7 @@ pub struct Past {
 impl Prediction {
     /// Says nothing.
     pub fn unknown(dim: (usize, usize)) -> Self {
-        Self::still(&Runs::from(&Array2::from_elem(dim, Mark::Unknown)))
+        Self::still(&Runs::filled(dim, Mark::Unknown))
     }
 
     /// These marks where they are, with nothing known of their past.

@@ -35,32 +35,42 @@ impl Proposal {
         weights: &Weights,
         cancel: &Cancel,
     ) -> Result<Self, Canceled> {
-        let first = Self::surest(image, weights, cancel)?;
-        let mut marks = first.marks.clone();
-        let mut background = 0;
-        marks.for_each(|mark, span| {
-            background += span.x.len() * usize::from(mark == Mark::Background)
-        });
-        if (background as f32) < LEAST_BACKGROUND * first.slice.strength().len() as f32 {
-            marks = marks.pieces().0.map.map(|region| Mark::Segment(Label(region.0 + 1)));
+        let mut trials = Self::trials(image, weights, cancel)?;
+        trials.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut best: Option<(f32, Self)> = None;
+        for (sureness, mut marks) in trials.into_iter().take(crate::knob("PK", 3.0) as usize) {
+            let mut background = 0;
+            marks.for_each(|mark, span| {
+                background += span.x.len() * usize::from(mark == Mark::Background)
+            });
+            if (background as f32) < LEAST_BACKGROUND * (marks.dim().0 * marks.dim().1) as f32 {
+                marks = marks.pieces().0.map.map(|region| Mark::Segment(Label(region.0 + 1)));
+            }
+            let taught = Self::taught(image, &marks, boundary, weights, cancel)?;
+            let score = sureness.powf(crate::knob("PS", 1.0)) * taught.sureness();
+            best = best.filter(|best| best.0 >= score).or(Some((score, taught)));
         }
-        Self::taught(image, &marks, boundary, weights, cancel)
+        Ok(best.expect("some scale was tried").1)
     }
 
-    fn surest(image: &Image, weights: &Weights, cancel: &Cancel) -> Result<Self, Canceled> {
+    /// The sureness and the marks at each scale.
+    fn trials(
+        image: &Image,
+        weights: &Weights,
+        cancel: &Cancel,
+    ) -> Result<Vec<(f32, Runs<Mark>)>, Canceled> {
         let zooms = std::iter::successors(Some(LARGEST_ZOOM), |zoom| Some(zoom / ZOOM_STEP));
         let mut zooms = zooms
             .map(|zoom| (zoom, zoomed_dim(image.dim(), zoom)))
             .skip_while(|(_, dim)| dim.0 * dim.1 > MOST_PIXELS);
-        let first = zooms.next().expect("some scale is small enough");
-        let mut best = Self::unaided(image, first.0, weights, cancel)?;
-        for (zoom, _) in zooms.take_while(|(_, dim)| dim.0.min(dim.1) >= SHORTEST_SIDE) {
-            let trial = Self::unaided(image, zoom, weights, cancel)?;
-            if trial.sureness() > best.sureness() {
-                best = trial;
-            }
-        }
-        Ok(best)
+        let zooms = zooms
+            .next()
+            .into_iter()
+            .chain(zooms.take_while(|(_, dim)| dim.0.min(dim.1) >= SHORTEST_SIDE));
+        let trial = |(zoom, _)| {
+            Self::unaided(image, zoom, weights, cancel).map(|one| (one.sureness(), one.marks))
+        };
+        zooms.map(trial).collect()
     }
 
     pub fn unaided(

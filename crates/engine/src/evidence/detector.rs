@@ -50,6 +50,8 @@ pub struct Detector {
     pub(super) background: Option<(Phases, Network)>,
     pub(super) zoom: f32,
     pub(super) channels: usize,
+    /// Black around the picture is its background, and no margin.
+    pub(super) keeps_black: bool,
 }
 
 /// What a [`Detector`] sees in an image, each from 0 to 255.
@@ -71,6 +73,10 @@ impl Detector {
 
     pub fn has_background(&self) -> bool {
         self.background.is_some()
+    }
+
+    pub fn keeping_black(self, keeps_black: bool) -> Self {
+        Self { keeps_black, ..self }
     }
 
     /// Of the images that it is for.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::calibration::Calibration;
+use super::calibration::{Calibration, STEP};
 use super::plane::{LANES, Lanes, Plane, each_lane};
 use crate::Image;
 
@@ -208,7 +208,20 @@ pub fn normalized(
             let row = &planes[(channel * height + rows.start + y) * width..][..width];
             add_normalized(out, row, calibration.levels[channel], gain, mix[channel]);
         }
+        if calibration.compression > 0.0 {
+            compress(out, calibration.compression);
+        }
     })
+}
+
+/// Lifts faint objects toward the usual ones, which stay where they are. Large values rise as a fourth root.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
+fn compress(values: &mut [f32], compression: f32) {
+    let usual = 1.0 + compression * STEP;
+    for value in values {
+        let root = (usual / (1.0 + compression * value.abs())).sqrt();
+        *value *= root * root.sqrt();
+    }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]

@@ -7,6 +7,7 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::calibration::{Calibration, Phases};
+use super::crowd::crowd;
 use super::detector::{Boundary, Detector, Strip, filtered};
 use super::distance::{outline_by, squared_distances};
 use super::features::{BACKGROUND, FEATURES, NEAR_FEATURES, SLOPE};
@@ -35,9 +36,8 @@ const PLENTY: f32 = 5000.0;
 /// Examples are scaled by up to this factor, and their background is moved by up to this much.
 const GAIN: f32 = 1.2;
 const DRIFT: f32 = 0.5;
-/// Objects differ more, and every feature but the levels is scaled by up to this share on its own.
+/// Objects differ more in brightness, and their background less.
 const OBJECTS_GAIN: f32 = 1.5;
-const SHAPE_NOISE: f32 = 0.8;
 
 /// How long to learn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,24 +77,28 @@ impl Detector {
             background: None,
             zoom: 1.0,
             channels: image.channels(),
+            keeps_black: false,
         }
     }
 
     /// Learns what the background looks like if the lessons mark one, and the boundaries unless they are
     /// `chosen`. The lessons' images were resized by `zoom`.
     pub fn learn(lessons: &[Lesson<'_>], chosen: Boundary, effort: Effort, zoom: f32) -> Self {
+        let statistics: Vec<_> =
+            lessons.iter().map(|lesson| ImageStatistics::of(lesson.image)).collect();
+        let has_both = |lesson: &Lesson<'_>| {
+            let marks = lesson.marks.ids();
+            marks.contains(&Mark::Background) && marks.iter().any(|mark| mark.label().is_some())
+        };
+        let of_objects = lessons.iter().position(has_both);
+        let phases = of_objects
+            .map(|at| Phases::learn(lessons[at].image, &statistics[at], lessons[at].marks));
+        let crowd = of_objects.and_then(|at| crowd(&lessons[at]));
+        let crowd = crowd.as_ref().map(|(image, marks)| Lesson { image, marks });
+        let lessons = Vec::from_iter(lessons.iter().chain(&crowd));
         let kinds: Vec<_> = lessons.iter().map(|lesson| kinds(lesson.marks)).collect();
         let counts: Vec<_> = kinds.iter().map(count_kinds).collect();
         let total = |kind: usize| counts.iter().map(|counts| counts[kind]).sum::<usize>();
-        let statistics: Vec<_> =
-            lessons.iter().map(|lesson| ImageStatistics::of(lesson.image)).collect();
-        let has_both = |counts: &[usize; 7]| {
-            counts[..3].iter().sum::<usize>().min(counts[3..6].iter().sum()) > 0
-        };
-        let phases = counts
-            .iter()
-            .position(has_both)
-            .map(|at| Phases::learn(lessons[at].image, &statistics[at], lessons[at].marks));
         let on_boundaries = total(0) + total(3);
         let learns_lines = chosen == Boundary::Auto
             && on_boundaries.min(total(2) + total(5)) >= FEWEST_EXAMPLES
@@ -108,6 +112,8 @@ impl Detector {
         );
         let (share, inputs, units) = match effort {
             Effort::Quick => (0.3, NEAR_FEATURES, 6),
+            // Contacts between objects are rare in a template, and take longer to learn.
+            Effort::Full if phases.is_some() => (2.5, FEATURES, 28),
             Effort::Full => (1.0, FEATURES, 16),
         };
         let share = share
@@ -120,10 +126,12 @@ impl Detector {
                 / total(kind).max(1) as f32
         });
         let of_lesson = |at: usize| {
-            let image = lessons[at].image;
+            // The crowd comes last, and is lit as the lesson that it was made from.
+            let (image, lit_as) =
+                (lessons[at].image, of_objects.filter(|_| at == statistics.len()).unwrap_or(at));
             let calibration = phases.map_or_else(
                 || Calibration::of_tiling(&statistics[at]),
-                |phases| phases.calibrate(image),
+                |phases| phases.calibrate(lessons[lit_as].image),
             );
             filtered(image, &calibration, mix, |strip| pick(strip, &kinds[at], rates, effort))
         };
@@ -150,26 +158,23 @@ impl Detector {
             },
             || {
                 phases.map(|phases| {
-                    let mut batches = batches(|kind| f32::from(kind >= 3));
-                    batches.iter_mut().for_each(|batch| unsettle_shapes(batch, &mut random));
-                    (phases, Network::fit(batches, BACKGROUND_UNITS, steps))
+                    (
+                        phases,
+                        Network::fit(batches(|kind| f32::from(kind >= 3)), BACKGROUND_UNITS, steps),
+                    )
                 })
             },
         );
         let boundary = if chosen == Boundary::Auto { polarity(&examples) } else { chosen };
-        Self { boundary, mix, network, background, zoom, channels: lessons[0].image.channels() }
-    }
-}
-
-/// Makes the background lean on the levels, which hold when objects crowd. Slopes and curvatures do not.
-fn unsettle_shapes(batch: &mut Batch, random: &mut Xoshiro256PlusPlus) {
-    let shapes = batch
-        .features
-        .iter_mut()
-        .enumerate()
-        .filter(|&(feature, _)| feature >= SLOPE && feature != BACKGROUND);
-    for value in shapes.flat_map(|(_, lanes)| lanes) {
-        *value *= 1.0 + SHAPE_NOISE * random.random_range(-1.0..1.0);
+        Self {
+            boundary,
+            mix,
+            network,
+            background,
+            zoom,
+            channels: lessons[0].image.channels(),
+            keeps_black: false,
+        }
     }
 }
 

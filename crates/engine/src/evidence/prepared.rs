@@ -3,9 +3,11 @@
 use ndarray::Array2;
 
 use super::detector::Detected;
+use super::margins::{margins, without_margins};
 use super::scale::{resized_bytes, zoomed, zoomed_dim};
-use super::{Boundary, Detector, Flag, ImageStatistics, Pyramid, Strength};
+use super::{Boundary, Detector, ImageStatistics, Pyramid, Strength};
 use crate::Image;
+use crate::labels::Runs;
 
 /// All but [`Self::full_image`] and [`Self::full_strength`] is at the detector's scale.
 pub struct PreparedSlice {
@@ -16,15 +18,13 @@ pub struct PreparedSlice {
     pub background: Option<Array2<u8>>,
     /// The image in the stack's units, with lines or objects bright.
     pub tone: Array2<u8>,
-    pub flag: Option<Flag>,
-    /// The image is too poor to change the topology on, or to guide another slice.
-    pub is_unreliable: bool,
+    /// At the size that was given. The image is NaN there.
+    pub margins: Option<Runs<bool>>,
     /// The image and its strength at the size that was given, if that is another.
     full: Option<(Image, Strength)>,
 }
 
 impl PreparedSlice {
-    /// With no verdict on the image.
     pub fn new(image: Image, detector: &Detector) -> Self {
         let (dim, zoom) = (image.dim(), detector.zoom());
         let (image, given) = if zoomed_dim(dim, zoom) == dim {
@@ -41,10 +41,29 @@ impl PreparedSlice {
             pyramid: Pyramid::new(strength),
             background,
             tone,
-            flag: None,
-            is_unreliable: false,
+            margins: None,
             full,
         }
+    }
+
+    /// With any margins taken for missing data.
+    pub fn trimmed(image: Image, detector: &Detector) -> Self {
+        match (!detector.keeps_black).then(|| margins(&image)).flatten() {
+            Some(margins) => {
+                let image = without_margins(&image, &margins);
+                Self { margins: Some(margins), ..Self::new(image, detector) }
+            }
+            None => Self::new(image, detector),
+        }
+    }
+
+    /// The margins' share of the image.
+    pub fn missing(&self) -> f32 {
+        let mut area = 0;
+        if let Some(margins) = &self.margins {
+            margins.for_each(|is_margin, span| area += span.x.len() * usize::from(is_margin));
+        }
+        area as f32 / self.full_strength().len() as f32
     }
 
     /// Under one of the paper's terms, with nothing learned.
@@ -70,6 +89,6 @@ impl PreparedSlice {
     /// The mean strength.
     pub fn density(&self) -> f32 {
         let sum: u64 = self.strength().iter().step_by(5).map(|&value| u64::from(value)).sum();
-        sum as f32 / self.strength().len().div_ceil(5) as f32
+        sum as f32 / self.strength().len().div_ceil(5) as f32 / (1.0 - self.missing())
     }
 }

@@ -17,6 +17,12 @@ pub enum Flag {
     Blank,
     Blurred,
     BadlyLit,
+    /// It equals the slice next to it, to the last bit.
+    Duplicate,
+    /// It does not continue the stack, and was bridged.
+    Foreign,
+    /// The stack goes on from here, but nothing connects it with the slices before. All ids are new.
+    Break,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,7 +34,7 @@ pub struct ImageStatistics {
     /// The same for pixels 1 and 12 apart.
     grain: f32,
     structure: f32,
-    /// Each cell's part of the contrast.
+    /// Each cell's typical difference, which a few bright lines hardly sway. NaN where most is missing.
     cells: [f32; CELLS * CELLS],
     /// Every pixel has the same value, or none.
     is_blank: bool,
@@ -38,7 +44,8 @@ impl ImageStatistics {
     pub fn of(image: &Image) -> Self {
         let (mut statistics, (height, width)) = (Self::default(), image.dim());
         let points: Vec<_> = sample_points(image.dim()).collect();
-        let share = 1.0 / (2 * points.len() * image.channels()) as f32;
+        // Of the points, and of those with data. Then the sum of the differences' roots.
+        let mut tallies = [[0.0f32; 3]; CELLS * CELLS];
         let cells = [height, width].map(|side| CELLS as f32 / side as f32);
         for channel in 0..image.channels() {
             let plane = image.plane(channel).to_slice().expect("standard layout");
@@ -56,18 +63,31 @@ impl ImageStatistics {
                     let to = |other: usize| (plane[other] - plane[y * width + x]).abs();
                     let sum = to((y + step).min(height - 1) * width + x)
                         + to(y * width + (x + step).min(width - 1));
-                    if sum.is_finite() { sum.min(2.0 * cap) * share } else { 0.0 }
+                    sum.is_finite().then(|| sum.min(2.0 * cap))
                 };
                 let [row, column] = [y as f32 * cells[0], x as f32 * cells[1]]
                     .map(|at| (at as usize).min(CELLS - 1));
-                statistics.cells[row * CELLS + column] += difference(4);
-                statistics.grain += difference(1);
-                statistics.structure += difference(12);
+                let [all, known, roots] = &mut tallies[row * CELLS + column];
+                *all += 1.0;
+                if let [Some(near), Some(middle), Some(far)] = [1, 4, 12].map(difference) {
+                    (*known, *roots) = (*known + 1.0, *roots + middle.sqrt());
+                    statistics.grain += near;
+                    statistics.contrast += middle;
+                    statistics.structure += far;
+                }
             }
         }
         let mut finite = image.planes().into_iter().filter(|value| value.is_finite());
         let is_blank = finite.next().is_none_or(|first| finite.all(|value| value == first));
-        Self { contrast: statistics.cells.iter().sum(), is_blank, ..statistics }
+        let count = 2.0 * tallies.iter().map(|tally| tally[1]).sum::<f32>().max(1.0);
+        let [contrast, grain, structure] =
+            [statistics.contrast, statistics.grain, statistics.structure].map(|sum| sum / count);
+        let cells = tallies.map(
+            |[all, known, roots]| {
+                if 2.0 * known > all { (roots / known).powi(2) } else { f32::NAN }
+            },
+        );
+        Self { contrast, grain, structure, cells, is_blank, ..statistics }
     }
 
     /// Every pixel that was sampled has the same value.
@@ -93,13 +113,16 @@ impl ImageStatistics {
             return Some(Flag::Blurred);
         }
         let gain = self.contrast / good.contrast;
-        (!(0.5..2.0).contains(&gain) || self.is_patchy(good)).then_some(Flag::BadlyLit)
+        (!(0.25..4.0).contains(&gain) || self.is_patchy(good)).then_some(Flag::BadlyLit)
     }
 
     /// Part of the image has lost the contrast that the rest has kept.
     pub fn is_patchy(&self, good: &Self) -> bool {
-        let (gain, mean_cell) =
-            (self.contrast / good.contrast, good.contrast / good.cells.len() as f32);
+        let [ours, mean_cell] = [self, good].map(|statistics| {
+            let known = statistics.cells.iter().filter(|cell| cell.is_finite());
+            known.clone().sum::<f32>() / known.count() as f32
+        });
+        let gain = ours / mean_cell;
         let is_dim =
             |&(&ours, &usual): &(&f32, &f32)| usual > 0.5 * mean_cell && ours < 0.35 * gain * usual;
         self.cells.iter().zip(&good.cells).filter(is_dim).count() >= 2

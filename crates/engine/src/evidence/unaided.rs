@@ -2,8 +2,10 @@
 
 use ndarray::{Array2, Zip};
 
+use super::calibration::{otsu, sample};
 use super::detector::to_byte;
 use super::statistics::quantile;
+use super::unet::Conditions;
 use super::{PreparedSlice, sample_points};
 use crate::grid::{gaussian, resized};
 
@@ -12,6 +14,30 @@ const BLOCK: usize = 6;
 const SPREAD: f32 = 3.0;
 /// Where there is less than this share of the image's mean contrast, there is only noise.
 const FLOOR: f32 = 0.15;
+
+/// What only the whole image shows: how clearly it falls into a dark and a bright phase, and their shares.
+/// Each is from about -1 to 1.
+pub fn unaided_conditions(slice: &PreparedSlice) -> Conditions {
+    let points =
+        sample_points(slice.image.dim()).map(|at| sample(&slice.image, at.into()).iter().sum());
+    let mut values: Vec<f32> = points.filter(|value: &f32| value.is_finite()).collect();
+    values.sort_unstable_by(f32::total_cmp);
+    let (dark, bright) = values.split_at(otsu(&values));
+    let [dark_spread, bright_spread, spread] = [dark, bright, &values].map(|values| {
+        let at =
+            |share: f32| values.get((share * values.len() as f32) as usize).copied().unwrap_or(0.0);
+        at(0.84) - at(0.16) + f32::MIN_POSITIVE
+    });
+    let share = dark.len() as f32 / values.len().max(1) as f32;
+    let mut conditions = Conditions::default();
+    conditions[..4].copy_from_slice(&[
+        2.0 * share - 1.0,
+        4.0 * share * (1.0 - share) - 0.5,
+        (dark_spread / spread / 0.5).ln().clamp(-1.5, 1.5),
+        (bright_spread / spread / 0.5).ln().clamp(-1.5, 1.5),
+    ]);
+    conditions
+}
 
 /// Its tone; the same over its full range; and against the level and contrast nearby, which undoes uneven light.
 pub fn unaided_planes(slice: &PreparedSlice) -> Vec<Array2<u8>> {

@@ -114,6 +114,10 @@ impl<T: Id> Runs<T> {
     }
 
     /// `(height, width)`.
+    pub fn filled((height, width): (usize, usize), id: T) -> Self {
+        Self::from_lengths(width, std::iter::repeat_n((id, width), height)).expect("whole rows")
+    }
+
     pub fn dim(&self) -> (usize, usize) {
         (self.rows.len() - 1, self.width)
     }

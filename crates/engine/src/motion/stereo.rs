@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 
 use multiversion::multiversion;
-use ndarray::{Array2, s};
+use ndarray::{Array1, Array2, Axis, s};
 
 use crate::evidence::ImageStatistics;
 use crate::{Image, LabelMap};
@@ -61,6 +61,9 @@ pub fn disparities(
     range: RangeInclusive<isize>,
 ) -> Array2<i16> {
     let (height, width) = before.dim();
+    if height.min(width) < 5 {
+        return Array2::zeros((height, width));
+    }
     let contrast = ImageStatistics::of(before).contrast;
     let (first, second) =
         rayon::join(|| Codes::of(before, contrast), || Codes::of(after, contrast));
@@ -101,6 +104,18 @@ pub fn disparities(
         }
     }
     moves
+}
+
+/// The stretch and shear that are nearest to these moves, by least squares.
+pub fn nearest_plane(moves: &Array2<i16>) -> Array2<i16> {
+    let steps = moves.mapv(f32::from);
+    let [down, across] = [1, 0].map(|axis| {
+        let means = steps.mean_axis(Axis(axis)).expect("some pixels");
+        let offsets = Array1::range(0.0, means.len() as f32, 1.0) - (means.len() - 1) as f32 / 2.0;
+        &offsets * (means.dot(&offsets) / offsets.dot(&offsets))
+    });
+    let mean = steps.mean().unwrap_or(0.0);
+    Array2::from_shape_fn(moves.dim(), |(y, x)| (mean + down[y] + across[x]).round() as i16)
 }
 
 /// The cost of each pixel of a row of `first` moving by each step from `least` on.

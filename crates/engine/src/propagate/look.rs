@@ -4,8 +4,8 @@ use ndarray::Zip;
 
 use super::{Settings, Topology};
 use crate::evidence::{
-    Detector, Effort, Lesson, PreparedSlice, Pyramid, girth, outline, quantile, squared_distances,
-    zoom_for, zoomed, zoomed_dim,
+    Detector, Effort, Lesson, PreparedSlice, Pyramid, girth, margins, outline, quantile,
+    sample_points, squared_distances, without_margins, zoom_for, zoomed, zoomed_dim,
 };
 use crate::labels::{Mark, Partition, Roles, Runs};
 use crate::motion::Motion;
@@ -15,6 +15,7 @@ use crate::{Cancel, Canceled, Image, Label, cut};
 const HIDDEN: f32 = 1.0;
 /// Pixels at these squared distances from a drawn segment show what surrounds it.
 const SURROUNDINGS: std::ops::Range<u16> = 9..49;
+const FEW_SEGMENTS: usize = 8;
 
 /// A template with the image that it labels.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ pub struct Teacher {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
     pub roles: Roles,
-    /// Only a few of the segments were drawn. They are followed, and the rest stay `roles.unlabeled`.
+    /// Only a few of the segments were drawn. The rest are found and followed too, but shown as 0.
     pub is_partial: bool,
 }
 
@@ -35,6 +36,12 @@ impl Reading {
     /// The id of pixels that are in no segment.
     pub fn nothing(self) -> Option<Label> {
         self.roles.background.or(self.roles.unlabeled)
+    }
+
+    /// Of labels as the user gets them.
+    pub fn shown_marks(self, labels: &Runs) -> Runs<Mark> {
+        let background = if self.is_partial { Some(Label(0)) } else { self.roles.background };
+        Roles { background, ..self.roles }.marks(labels)
     }
 
     /// As far as the labels alone tell.
@@ -59,6 +66,22 @@ impl Teacher {
         let mut partition = Partition::from_runs(&motion.carry(template));
         cut::fit(&mut partition, first.strength(), settings.max_shift, cancel)?;
         Ok(Self { image: first.image, marks: roles.marks(&partition.label_runs()) })
+    }
+
+    /// A background that is black cannot be told from a margin, and need not be.
+    fn has_black_background(&self) -> bool {
+        let points = sample_points(self.image.dim());
+        let behind = points.filter(|&at| self.marks.at(at.into()) == Mark::Background);
+        let blacks = Vec::from_iter(behind.map(|at| self.image.plane(0)[at] == 0.0));
+        2 * blacks.iter().filter(|&&is_black| is_black).count() > blacks.len()
+    }
+
+    /// With nothing to learn from its margins.
+    fn trimmed(&self) -> Option<Self> {
+        let margins = margins(&self.image)?;
+        let unknown = |(mark, is_margin)| if is_margin { Mark::Unknown } else { mark };
+        let marks = self.marks.combine(&margins, unknown);
+        Some(Self { image: without_margins(&self.image, &margins), marks })
     }
 
     /// Whether the background is full of things like the drawn segments. If so, those parts of it become
@@ -101,6 +124,16 @@ impl Teacher {
     }
 }
 
+/// Whether a template has 0 only on its image's margins. Around a few segments, that is a black background.
+pub fn zero_is_margin(template: &Runs, image: &Image) -> bool {
+    let Some(margins) = margins(image) else { return false };
+    let mut areas = [0; 2];
+    template.for_each_overlap(&margins, |(id, is_margin), span| {
+        areas[usize::from(is_margin)] += span.x.len() * usize::from(id == Label(0))
+    });
+    areas[1] > 4 * areas[0] && template.ids().len() > FEW_SEGMENTS
+}
+
 /// The factor by which the images will be resized for this template.
 pub fn zoom(template: &Runs, settings: Settings) -> f32 {
     zoom_of(&[&Reading::of(template, settings).roles.marks(template)], settings)
@@ -118,8 +151,13 @@ fn zoom_of(templates: &[&Runs<Mark>], settings: Settings) -> f32 {
 pub fn learn(teachers: &[&Teacher], settings: Settings) -> Detector {
     let (dim, is_strict) = (teachers[0].image.dim(), settings.topology == Topology::Strict);
     let zoom = zoom_of(&Vec::from_iter(teachers.iter().map(|teacher| &teacher.marks)), settings);
+    let keeps_black = teachers.iter().any(|teacher| teacher.has_black_background());
+    let trimmed =
+        Vec::from_iter(teachers.iter().map(|one| (!keeps_black).then(|| one.trimmed()).flatten()));
     let zoomed: Vec<_> = teachers
         .iter()
+        .zip(&trimmed)
+        .map(|(whole, trimmed)| trimmed.as_ref().unwrap_or(whole))
         .map(|one| (zoomed(&one.image, zoom), one.marks.resized(zoomed_dim(dim, zoom))))
         .collect();
     let lessons: Vec<_> = zoomed.iter().map(|(image, marks)| Lesson { image, marks }).collect();
@@ -129,4 +167,5 @@ pub fn learn(teachers: &[&Teacher], settings: Settings) -> Detector {
         if is_strict { Effort::Quick } else { Effort::Full },
         zoom,
     )
+    .keeping_black(keeps_black)
 }

@@ -22,15 +22,16 @@
 mod anchor;
 mod appraisal;
 mod arrays;
+mod bridge;
 mod events;
 mod ids;
-mod look;
-mod reader;
-
 mod input;
-
+mod look;
+mod misfit;
+mod noise;
 mod opinions;
 mod quality;
+mod reader;
 mod reconcile;
 mod report;
 mod resume;
@@ -42,16 +43,19 @@ mod step;
 #[cfg(test)]
 mod tests;
 mod tracks;
+mod upheaval;
 mod walk;
 
 pub use arrays::{Propagated, arrays, arrays_with};
+pub use ids::IdSupply;
 pub use input::{InputError, check};
 pub use look::zoom;
+pub use misfit::{Misfit, Turn};
 pub use opinions::OPINION_PIXELS;
 pub use report::{Event, EventKind, Method, Renumbering, SliceReport, Summary, worth_checking};
 pub use run::{Expertise, propagate, propagate_with};
-pub use schedule::unchanged_slices;
-pub use settings::{Settings, Template, Topology};
+pub use schedule::{leader, unchanged_slices};
+pub use settings::{MotionKind, Settings, Template, Topology};
 pub use stack::{Finished, Origin, Stack, Stored};
 pub use step::Observer;
 pub use tracks::Tracks;

@@ -1,14 +1,14 @@
 //! Between two templates, each walk first goes on past the middle, and leaves its beliefs for the other.
 //!
 //! A segment that is born is hard to see at first, and the same one dying is easy to follow to its end.
-//! So the two directions make different mistakes, and their mean makes fewer.
+//! So the two directions make different mistakes, and a network that sees both makes fewer.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::schedule::Route;
-use super::step::Model;
-use super::walk::{Departure, Destination, Propagator};
+use super::step::{Front, Model};
+use super::walk::{Destination, Propagator};
 use super::{Stack, Topology};
 use crate::agglomerate::{Belief, Workings};
 
@@ -19,10 +19,10 @@ pub type Opinions = BTreeMap<usize, Belief>;
 
 impl<'a, S: Stack> Propagator<'a, S> {
     /// Its beliefs about the slices of `route` that it leaves to the other side.
-    pub fn opinions(&self, departure: Departure, route: &Route) -> Result<Opinions, S::Error> {
+    pub fn opinions(&self, departure: Front, route: &Route) -> Result<Opinions, S::Error> {
         let beyond = route.slices[route.labeled..]
             .iter()
-            .take(OPINION_PIXELS / departure.known[0].1.strength().len());
+            .take(OPINION_PIXELS / departure.last_good.slice.strength().len());
         let wanted: Vec<usize> = beyond.copied().collect();
         if wanted.is_empty() || self.model.settings.topology == Topology::Strict {
             return Ok(Opinions::new());

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Boundary, Flag};
+use super::{Boundary, Flag, Misfit};
 use crate::Label;
 use crate::evidence::Detector;
 
@@ -20,17 +20,31 @@ pub struct SliceReport {
     pub segments: usize,
     /// The whole image's motion, `[x, y]` in pixels, from the slice that it was propagated from.
     pub shift: [f32; 2],
+    /// Where the stage jumped: how far the image has also turned, clockwise in degrees, and by what factor it has grown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zoom: Option<f32>,
     /// The width of the band that was searched, in pixels.
     pub max_shift: u32,
     /// The energy before the first sweep and after each one. Empty unless the topology was kept.
     pub energy: Vec<f64>,
-    /// From 0 to 1: how well the boundaries and the image agree.
+    /// The correlation of its boundaries with those of the slice that it was propagated from, if that was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<f32>,
+    /// The share of the image that is a black margin.
+    #[serde(default)]
+    pub missing: f32,
+    /// The number of events beside this slice that come of the meeting of two templates' walks.
+    #[serde(default)]
+    pub seam_events: usize,
+    /// From 0 to 1: how well the boundaries and the image agree, and the image and its neighbor.
     pub quality: f32,
     /// What was wrong with the image, if anything.
     pub flag: Option<Flag>,
     /// The slice had too little to look ahead to, and may change when images are added.
     pub provisional: bool,
-    /// The ids of this slice's template that were changed to match the slices before it.
+    /// The ids of this slice's template that were changed to match another template.
     pub renumbered: Vec<Renumbering>,
     /// Every id given out up to this slice is below this.
     pub next_id: u64,
@@ -56,9 +70,9 @@ pub enum Method {
     Segmented,
     /// The last labels were moved and cut, with their topology kept.
     Cut,
-    /// The last labels were kept, since the image is blank or shows no change.
+    /// The last labels were kept, since the image is blank, foreign or shows no change.
     Copied,
-    /// The last labels were moved by the disparities of a stereo pair.
+    /// The last labels were moved by the disparities of a stereo pair, and cut if the topology is strict.
     Stereo,
 }
 
@@ -107,12 +121,14 @@ pub struct Summary {
     pub boundary: Boundary,
     /// The look of a boundary was learned from a template's slice, starting from that term.
     pub learned: bool,
-    /// The first template's background.
+    /// The background of the template whose numbering leads.
     pub background: Option<Label>,
     /// It drew only a few of the segments. They were followed, and the rest left 0.
     pub partial: bool,
     /// What it taught, for [`Expertise::look`](super::Expertise::look).
     pub look: Detector,
+    /// The templates that do not fit their slices.
+    pub misfits: Vec<(Option<usize>, Misfit)>,
 }
 
 /// The slices most worth checking by eye, worst first: every flagged one, then a few of low quality.

@@ -1,23 +1,20 @@
 //! Goes through a job's schedule.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::anchor::Anchor;
-use super::events::{self, Census, Side};
 use super::ids::IdSupply;
-use super::reconcile::{Half, reconcile};
-use super::schedule::{Bridge, Leg, in_order, schedule};
+use super::reconcile::{Names, Places};
+use super::schedule::{Leg, in_order, leader, schedule};
 use super::step::Observer;
-use super::walk::{Destination, Propagator};
+use super::walk::{Destination, Propagator, Renaming};
 use super::{
-    Event, Finished, Method, Renumbering, Settings, SliceReport, Stack, Summary, Template, look,
+    Event, Finished, Method, Renumbering, Settings, SliceReport, Stack, Summary, Template, Tracks,
     resume,
 };
 use crate::agglomerate::Weights;
-use crate::evidence::{Detector, PreparedSlice, Pyramid, outline};
+use crate::evidence::Detector;
 use crate::labels::Runs;
-use crate::motion::Motion;
 use crate::{Cancel, Label, LabelMap};
 
 /// What is known before a job starts.
@@ -25,6 +22,8 @@ use crate::{Cancel, Label, LabelMap};
 pub struct Expertise<'a> {
     /// An earlier job's [`Summary::look`]. Templates then teach nothing, and none is needed.
     pub look: Option<&'a Detector>,
+    /// The slices of the templates whose ids ringcut made up. They give way to those that a person chose.
+    pub generated: &'a [Option<usize>],
     /// These two are for fitting the weights.
     pub weights: &'a Weights,
     pub observer: Option<Observer<'a>>,
@@ -32,15 +31,23 @@ pub struct Expertise<'a> {
 
 impl Default for Expertise<'_> {
     fn default() -> Self {
-        Self { look: None, weights: Weights::shipped(), observer: None }
+        Self { look: None, generated: &[], weights: Weights::shipped(), observer: None }
     }
 }
 
-struct Assignment<'a, S> {
-    stack: &'a S,
-    settings: Settings,
+pub(super) struct Assignment<'a, S> {
+    pub stack: &'a S,
+    pub settings: Settings,
     expertise: Expertise<'a>,
     cancel: &'a Cancel,
+    /// The ids of all templates. No newborn gets one.
+    pub reserved: BTreeSet<Label>,
+}
+
+/// The ids that are settled.
+pub(super) struct Ledger {
+    pub ids: IdSupply,
+    pub places: Places,
 }
 
 /// Labels every slice of `stack`, on the current rayon pool, with only a few in memory at a time.
@@ -76,140 +83,100 @@ pub fn propagate_with<S: Stack>(
             cancel,
         );
     }
-    let (job, templates) = (Assignment { stack, settings, expertise, cancel }, in_order(templates));
-    let legs = schedule(&Vec::from_iter(templates.iter().map(|one| one.slice)), stack.slices());
-    let mut anchors =
-        templates.iter().map(|template| Anchor::new(stack, template, settings, expertise, cancel));
-    let mut anchor = anchors.next().expect("a template")?;
-    let summary = Summary {
-        boundary: anchor.detector.boundary(),
-        learned: anchor.detector.is_learned(),
-        background: anchor.reading.roles.background,
-        partial: anchor.reading.is_partial,
-        look: anchor.detector.clone(),
-    };
-    let mut ids = anchor.supplies[1].clone();
-    let mut used: BTreeSet<Label> = &anchor.drawn | &ids.given_since(&anchor.supplies[0]);
-    job.finish_template(&anchor, &anchor.labels, Default::default(), &ids)?;
-    for leg in &legs {
-        let before = ids.clone();
-        match leg {
-            Leg::Outward(route) => {
-                let (departure, rest) =
-                    resume::remainder(stack, anchor.depart(ids, &anchor.prepared), route)?;
-                ids = job
-                    .propagator(&anchor, &anchor.detector)
-                    .walk(departure, &rest, Destination::Keep)?
-                    .tracks
-                    .ids;
-            }
-            Leg::Bridge(leg) => {
-                let mut next = anchors.next().expect("a template for each bridge")?;
-                (next.labels, ids) = match resume::reached(stack, &leg.forward.slices)? {
-                    Some((_, front)) => (front.labels, front.tracks.ids),
-                    None => job.bridge(leg, [&anchor, &next], ids, |id| used.contains(&id))?,
-                };
-                next.drawn = next
-                    .reading
-                    .roles
-                    .marks(&next.labels)
-                    .ids()
-                    .into_iter()
-                    .filter_map(|mark| mark.label())
-                    .collect();
-                used.extend(&next.drawn);
-                anchor = next;
-            }
-        }
-        used.extend(ids.given_since(&before));
-    }
-    Ok(summary)
+    let templates = in_order(templates);
+    let slices = Vec::from_iter(templates.iter().map(|one| one.slice));
+    let reserved = templates.iter().flat_map(|one| Runs::from(&one.labels).ids()).collect();
+    let job = Assignment { stack, settings, expertise, cancel, reserved };
+    job.run(&templates, leader(&slices, expertise.generated), &slices)
 }
 
 impl<S: Stack> Assignment<'_, S> {
-    fn propagator<'a>(&'a self, anchor: &'a Anchor, detector: &'a Detector) -> Propagator<'a, S> {
-        Propagator {
-            stack: self.stack,
-            model: anchor.model(detector, self.settings, self.expertise),
-            cancel: self.cancel,
-        }
-    }
-
-    /// Labels the slices after one template up to the next, whose labels it gives under their final ids.
-    fn bridge(
+    fn run(
         &self,
-        leg: &Bridge,
-        [from, to]: [&Anchor; 2],
-        ids: IdSupply,
-        was_used: impl Fn(Label) -> bool,
-    ) -> Result<(Runs, IdSupply), S::Error> {
-        let alike = from.detector.has_background() == to.detector.has_background();
-        let teachers = from.teacher.as_ref().zip(to.teacher.as_ref()).filter(|_| alike);
-        let shared = teachers.map(|(first, second)| look::learn(&[first, second], self.settings));
-        let [(forth, first), (back, last)] = [from, to].map(|anchor| {
-            let seen_anew =
-                shared.as_ref().zip(anchor.teacher.as_ref()).map(|(shared, teacher)| {
-                    Arc::new(PreparedSlice::new(teacher.image.clone(), shared))
-                });
-            (
-                self.propagator(anchor, shared.as_ref().unwrap_or(&anchor.detector)),
-                seen_anew.unwrap_or_else(|| anchor.prepared.clone()),
-            )
-        });
-        let for_back = forth.opinions(from.depart(ids.clone(), &first), &leg.forward)?;
-        let for_forth = back.opinions(to.depart(to.supplies[1].clone(), &last), &leg.backward)?;
-        let [forth, back] =
-            [(forth, &for_forth), (back, &for_back)].map(|(side, opinions)| side.heeding(opinions));
-        let forward = |into| forth.walk(from.depart(ids.clone(), &first), &leg.forward, into);
-        let backward =
-            |into| back.walk(to.depart(to.supplies[1].clone(), &last), &leg.backward, into);
-
-        // The numbering is known only once the walks have met. Walking twice keeps memory flat.
-        let (before, after) = (forward(Destination::Discard)?, backward(Destination::Discard)?);
-        let [outline_before, outline_after] =
-            [&before, &after].map(|front| Pyramid::new(outline(&front.labels)));
-        let carried = Motion::between(&outline_before, &outline_after).carry(&before.labels);
-        let numbering = reconcile(
-            &Half {
-                template: &from.drawn,
-                born: before.tracks.ids.given_since(&ids),
-                seam: from.reading.roles.marks(&carried),
-            },
-            &Half {
-                template: &to.drawn,
-                born: after.tracks.ids.given_since(&to.supplies[0]),
-                seam: to.reading.roles.marks(&after.labels),
-            },
-            before.tracks.ids.clone(),
-            was_used,
-        );
-        let [ahead, behind] = [&numbering.forward, &numbering.backward]
-            .map(|names| Destination::Rename(names, &numbering.ids));
-        forward(ahead)?;
-        backward(behind)?;
-
-        let census = |labels: &Runs, slice: Option<usize>| -> Result<Census, S::Error> {
-            Ok(match slice {
-                Some(slice) => Census::of(labels, forth.prepare(slice)?.full_strength()),
-                None => Census::of(labels, &outline(labels)),
-            })
+        templates: &[&Template],
+        leader: usize,
+        slices: &[Option<usize>],
+    ) -> Result<Summary, S::Error> {
+        let mut misfits = Vec::new();
+        let mut anchor_of = |index: usize| {
+            let anchor = Anchor::new(
+                self.stack,
+                templates[index],
+                self.settings,
+                self.expertise,
+                self.cancel,
+            )?;
+            misfits.extend(anchor.misfit.map(|misfit| (anchor.slice, misfit)));
+            Ok::<_, S::Error>(anchor)
         };
-        let after = behind.renamed(&after.labels);
-        let events = events::between(
-            Side {
-                census: &census(&ahead.renamed(&before.labels), leg.seam.checked_sub(1))?,
-                aligned: &ahead.renamed(&carried),
-            },
-            Side { census: &census(&after, Some(leg.seam))?, aligned: &after },
-            leg.seam,
-            from.reading.nothing(),
-        );
-        let labels = behind.renamed(&to.labels);
-        self.finish_template(to, &labels, (events, numbering.renumbered), &numbering.ids)?;
-        Ok((labels, numbering.ids))
+        let mut first = anchor_of(leader)?;
+        let mut ledger = self.settle(&mut first)?;
+        let summary = Summary {
+            boundary: first.detector.boundary(),
+            learned: first.detector.is_learned(),
+            background: first.reading.roles.background.filter(|_| !first.reading.is_partial),
+            partial: first.reading.is_partial,
+            look: first.detector.clone(),
+            misfits: Vec::new(),
+        };
+        let [earlier, later] = schedule(slices, leader, self.stack.slices());
+        for (mut anchor, legs) in [(first.clone(), earlier), (first, later)] {
+            for leg in legs {
+                match leg {
+                    Leg::Outward(route) => {
+                        ledger.ids.begin_leg(&anchor.ids, route.lowest());
+                        let departure = anchor.depart(ledger.ids.clone(), &anchor.prepared);
+                        let walker = self.propagator(&anchor, &anchor.detector, &self.reserved);
+                        let (departure, rest) = walker.remainder(departure, &route)?;
+                        ledger.ids = walker.walk(departure, &rest, Destination::Keep)?.tracks.ids;
+                    }
+                    Leg::Bridge(leg) => {
+                        let mut next = anchor_of(leg.template)?;
+                        let mut anchors = [&anchor, &next];
+                        anchors.rotate_left(leg.settled);
+                        ledger.ids.begin_leg(&anchors[0].ids, leg.forward.lowest());
+                        let labels = match resume::bridged(self.stack, &leg, &next)? {
+                            Some(stored) => {
+                                ledger.ids = stored.tracks.ids;
+                                Runs::from(&stored.labels)
+                            }
+                            None => self.bridge(&leg, anchors, &mut ledger)?,
+                        };
+                        next.settle(labels);
+                        ledger.places.update(Places::of(&next.drawn_marks()));
+                        anchor = next;
+                    }
+                }
+            }
+        }
+        misfits.sort_by_key(|(slice, _)| *slice);
+        Ok(Summary { misfits, ..summary })
     }
 
-    fn finish_template(
+    /// Finishes the template whose numbering leads.
+    fn settle(&self, anchor: &mut Anchor) -> Result<Ledger, S::Error> {
+        let mut ids = IdSupply::beside(&anchor.ids);
+        let name = |id: Label| (id, ids.fresh(|id| !self.reserved.contains(&id)).unwrap_or(id));
+        let mut names = Names::default();
+        names.always.extend(anchor.made_up(&IdSupply::default()).into_iter().map(name));
+        anchor
+            .settle(Renaming { names: &names, ids: &ids, seam: None }.apply(&anchor.labels, None));
+        self.finish_template(anchor, &anchor.shown(), Default::default(), &ids)?;
+        Ok(Ledger { ids, places: Places::of(&anchor.drawn_marks()) })
+    }
+
+    /// Its newborns get no id that is `reserved`.
+    pub fn propagator<'a>(
+        &'a self,
+        anchor: &'a Anchor,
+        detector: &'a Detector,
+        reserved: &'a BTreeSet<Label>,
+    ) -> Propagator<'a, S> {
+        let model = anchor.model(detector, self.settings, self.expertise, reserved);
+        Propagator { stack: self.stack, model, cancel: self.cancel }
+    }
+
+    pub fn finish_template(
         &self,
         anchor: &Anchor,
         labels: &Runs,
@@ -218,22 +185,21 @@ impl<S: Stack> Assignment<'_, S> {
     ) -> Result<(), S::Error> {
         let Some(slice) = anchor.slice else { return Ok(()) };
         resume::save(self.stack, slice, || {
-            let plain = Finished::new(
-                slice,
-                labels,
-                anchor.prepared.full_strength().clone(),
-                anchor.prepared.flag,
-            );
-            let template = !anchor.drawn.is_empty() || self.expertise.look.is_none();
-            let method = Some(if template { Method::Template } else { Method::Segmented });
+            let plain =
+                Finished::new(slice, labels, anchor.prepared.full_strength().clone(), anchor.flag);
+            let template = !anchor.is_blank || self.expertise.look.is_none();
             let report = SliceReport {
                 template,
-                method,
+                method: Some(if template { Method::Template } else { Method::Segmented }),
                 renumbered,
-                next_id: ids.ceiling(),
+                seam_events: events.len(),
+                missing: anchor.prepared.missing(),
+                next_id: ids
+                    .ceiling()
+                    .max(IdSupply::beside(&labels.ids().into_iter().collect()).ceiling()),
                 ..plain.report
             };
-            Finished { report, events, tracks: super::Tracks::drawn(ids.clone(), None), ..plain }
+            Finished { report, events, tracks: Tracks::drawn(ids.clone(), None), ..plain }
         })
     }
 }

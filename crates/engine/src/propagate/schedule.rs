@@ -1,7 +1,7 @@
 //! Which slices are labeled from which template, and in what order.
 //!
 //! The slices before the first template are walked backward and those after the last one forward.
-//! Between two templates, each walks to the middle.
+//! Between two templates, each walks to the middle. All starts from the template whose numbering leads.
 
 use super::{Settings, Template};
 
@@ -24,12 +24,16 @@ pub enum Leg {
 /// To the next template.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bridge {
-    /// It ends with the next template's slice.
+    /// From the earlier template. It ends with the later one's slice.
     pub forward: Route,
-    /// From that template.
+    /// From the later template.
     pub backward: Route,
     /// The first slice that the forward walk leaves to the other side.
     pub seam: usize,
+    /// Which end is the latest that has been reached: 0 for the earlier and 1 for the later.
+    pub settled: usize,
+    /// The other end's place among the templates.
+    pub template: usize,
 }
 
 impl Route {
@@ -38,30 +42,49 @@ impl Route {
         Self { labeled: slices.len(), slices }
     }
 
+    pub fn lowest(&self) -> usize {
+        self.slices[0].min(self.slices[self.slices.len() - 1])
+    }
+
     pub fn skip(&self, done: usize) -> Self {
         Self { slices: self.slices[done..].to_vec(), labeled: self.labeled - done }
     }
 }
 
-/// The legs of a stack of that many slices, for templates of these slices, in ascending order.
-pub fn schedule(templates: &[Option<usize>], slices: usize) -> Vec<Leg> {
-    let bridges = templates.array_windows().map(|&[from, to]| {
-        let (first, last) = (after(from), to.expect("only the first template may be unseen"));
-        let seam = first + (last - first).div_ceil(2);
+/// The place among the templates of the first whose ids were not `generated`, or else 0.
+pub fn leader(templates: &[Option<usize>], generated: &[Option<usize>]) -> usize {
+    templates.iter().position(|slice| !generated.contains(slice)).unwrap_or(0)
+}
+
+/// The legs from the leader to the start of a stack of that many slices, and those to its end.
+/// The templates are of these slices, in ascending order.
+pub fn schedule(templates: &[Option<usize>], leader: usize, slices: usize) -> [Vec<Leg>; 2] {
+    let bridge = |earlier: usize| {
+        let first = after(templates[earlier]);
+        let last = templates[earlier + 1].expect("only the first template may be unseen");
+        let (seam, settled) = (first + (last - first).div_ceil(2), usize::from(earlier < leader));
         Leg::Bridge(Bridge {
             forward: Route { slices: (first..=last).collect(), labeled: seam - first },
             backward: Route { slices: (first..last).rev().collect(), labeled: last - seam },
             seam,
+            settled,
+            template: earlier + 1 - settled,
         })
-    });
+    };
     let [first, last] = [templates.first(), templates.last()].map(|slice| slice.copied().flatten());
     let [back, on] =
         [Route::whole((0..first.unwrap_or(0)).rev()), Route::whole(after(last)..slices)]
             .map(|route| (route.labeled > 0).then_some(Leg::Outward(route)));
-    back.into_iter().chain(bridges).chain(on).collect()
+    [
+        (0..leader).rev().map(bridge).chain(back).collect(),
+        (leader..templates.len() - 1).map(bridge).chain(on).collect(),
+    ]
 }
 
 /// The slices whose results stay the same when a job's templates change or images are appended.
+///
+/// That holds if the same template leads, and the ids that came or went with the templates are none that
+/// those slices' [`IdSupply`](super::IdSupply) has spent.
 pub fn unchanged_slices(
     settings: Settings,
     (old_templates, old_slices): (&[Template], usize),
@@ -75,7 +98,9 @@ pub fn unchanged_slices(
         (true, false) => old_slices,
         (true, true) => old_slices.saturating_sub(settings.look_ahead()).max(settled),
     };
-    (0..end.min(new_slices)).collect()
+    // Two images may have been a stereo pair, which more are not.
+    let was_pair = old_slices == 2 && new_slices > 2;
+    (0..if was_pair { 0 } else { end.min(new_slices) }).collect()
 }
 
 pub fn in_order(templates: &[Template]) -> Vec<&Template> {
@@ -101,10 +126,13 @@ mod tests {
             vec![None, Some(0), Some(1), Some(6)],
             vec![Some(2), Some(5)],
         ] {
-            let routes = schedule(&templates, 9).into_iter().flat_map(|leg| match leg {
-                Leg::Outward(route) => vec![route],
-                Leg::Bridge(bridge) => vec![bridge.forward, bridge.backward],
-            });
+            let routes = schedule(&templates, templates.len() / 2, 9)
+                .concat()
+                .into_iter()
+                .flat_map(|leg| match leg {
+                    Leg::Outward(route) => vec![route],
+                    Leg::Bridge(bridge) => vec![bridge.forward, bridge.backward],
+                });
             let labeled = routes.flat_map(|route| route.slices.into_iter().take(route.labeled));
             let mut all: Vec<usize> = labeled.chain(templates.iter().flatten().copied()).collect();
             all.sort_unstable();

@@ -19,6 +19,20 @@ pub enum Topology {
     Strict,
 }
 
+/// How the images differ from one to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "interface", derive(utoipa::ToSchema, clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum MotionKind {
+    /// Smooth, unless there are only two images and a stereo pair explains them better.
+    #[default]
+    Auto,
+    /// They are slices or frames, in which neighbors move alike.
+    Smooth,
+    /// They are rectified views from side by side.
+    Stereo,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings {
     pub topology: Topology,
@@ -33,6 +47,8 @@ pub struct Settings {
     /// The id of pixels that nobody drew. They teach nothing, and are segmented like the rest.
     #[serde(default)]
     pub unlabeled: Option<Label>,
+    #[serde(default)]
+    pub motion: MotionKind,
 }
 
 impl Settings {

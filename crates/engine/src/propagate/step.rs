@@ -1,7 +1,11 @@
 //! Labels one slice, from a window of slices and the tracks so far. It reads and stores nothing.
 
+use std::collections::BTreeSet;
+
+use super::appraisal::Verdict;
 use super::look::Reading;
 use super::opinions::Opinions;
+use super::reader::Seen;
 use super::{Flag, Method, Settings, Topology, Tracks};
 use crate::agglomerate::{self, Aligned, Context, Networks, Workings};
 use crate::cut::{self, Fit};
@@ -28,93 +32,103 @@ pub struct Model<'a> {
     pub observer: Option<Observer<'a>>,
     /// What a walk from the other side believed of some slices.
     pub opinions: Option<&'a Opinions>,
+    /// No newborn gets one of these ids.
+    pub reserved: &'a BTreeSet<Label>,
 }
 
-/// The slice to label, among its neighbors. Motions are in the image's own pixels.
+/// The slice to label, among its neighbors. Its motion is in the image's own pixels.
 pub struct Window<'a> {
     pub number: usize,
     pub slice: &'a PreparedSlice,
     /// The slice that the labels are of, if its image can be trusted, and the motion from there.
     pub before: Option<&'a PreparedSlice>,
     pub motion: &'a Motion,
-    /// The slices ahead, each with how it moved from the one before it.
+    /// The slices ahead, each with how it moved from the one before it at the detector's scale.
     pub ahead: Vec<(&'a PreparedSlice, &'a Motion)>,
-    /// It differs only by noise from the last slice whose labels were decided.
-    pub is_unchanged: bool,
 }
 
 /// Where a walk has got to.
+#[derive(Clone)]
 pub struct Front {
     pub labels: Runs,
     pub tracks: Tracks,
+    /// The last slice, unless it is the unseen one. Then the slices that the tracks name.
+    pub at: Option<Seen>,
+    pub decided: Option<Seen>,
+    pub last_good: Seen,
     /// The same labels, if the last step left them in this form.
     partition: Option<Partition>,
 }
 
 impl Front {
-    pub fn new(labels: Runs, tracks: Tracks) -> Self {
-        Self { labels, tracks, partition: None }
+    pub fn new(
+        labels: Runs,
+        tracks: Tracks,
+        [at, decided]: [Option<Seen>; 2],
+        last_good: Seen,
+    ) -> Self {
+        Self { labels, tracks, at, decided, last_good, partition: None }
+    }
+
+    /// The labels as the user gets them.
+    pub fn shown(&self) -> Runs {
+        self.tracks.shown(&self.labels)
     }
 }
 
-impl Method {
-    fn choose(window: &Window<'_>, settings: Settings) -> Self {
-        if window.slice.flag == Some(Flag::Blank) || window.is_unchanged {
-            Self::Copied
-        } else if settings.topology == Topology::Strict || window.slice.is_unreliable {
-            Self::Cut
-        } else if window.motion.precision().is_some() {
-            Self::Stereo
-        } else {
-            Self::Segmented
-        }
-    }
-}
-
+/// Carries out the verdict on a slice, which has these trusted ones `ahead` of it.
 pub fn step(
-    mut front: Front,
-    window: &Window<'_>,
+    front: &mut Front,
+    (seen, ahead): (&Seen, Vec<(&PreparedSlice, &Motion)>),
+    verdict: &Verdict,
     model: &Model<'_>,
     cancel: &Cancel,
-) -> Result<(Front, Method, Fit), Canceled> {
-    let (Window { slice, motion, .. }, method) = (window, Method::choose(window, model.settings));
-    let mut fit = Fit::default();
-    match method {
+) -> Result<Fit, Canceled> {
+    let (slice, motion, mut fit) = (&*seen.slice, &verdict.motion, Fit::default());
+    match verdict.method {
         Method::Template | Method::Copied => {}
-        Method::Stereo => {
-            front = Front::new(Motion::settle(&motion.carry(&front.labels)), front.tracks)
+        Method::Stereo if model.settings.topology == Topology::Adaptive => {
+            (front.labels, front.partition) = (Motion::settle(&motion.carry(&front.labels)), None)
         }
-        Method::Cut => {
-            let caution = motion.precision().or(slice.is_unreliable.then_some(UNRELIABLE_SHIFT));
+        Method::Cut | Method::Stereo => {
+            let caution = motion.precision().or(verdict.is_poor.then_some(UNRELIABLE_SHIFT));
             let partition =
                 front.partition.get_or_insert_with(|| Partition::from_runs(&front.labels));
             cut::predict(partition, motion, cancel)?;
-            fit = cut::fit(
-                partition,
-                slice.full_strength(),
-                model.settings.max_shift.or(caution),
-                cancel,
-            )?;
+            let max_shift = model.settings.max_shift.or(caution);
+            fit = cut::fit(partition, slice.full_strength(), max_shift, cancel)?;
             front.labels = partition.label_runs();
         }
         Method::Segmented => {
+            let is_continued = verdict.flag != Some(Flag::Break);
+            let before = front.decided.as_ref().filter(|_| is_continued).map(|seen| &*seen.slice);
+            let window = Window { number: seen.number, slice, before, motion, ahead };
+            let labels = is_continued.then_some(&front.labels);
             (front.labels, fit.max_shift) =
-                segment(&front.labels, &mut front.tracks, window, model, cancel)?;
+                segment(labels, &mut front.tracks, &window, model, cancel)?;
             front.partition = None;
         }
     }
-    if method != Method::Copied {
-        (front.tracks.decided, front.tracks.is_drawn) = (Some(window.number), false);
+    let tracks = &mut front.tracks;
+    if verdict.method != Method::Copied {
+        let is_next =
+            front.decided.as_ref().is_some_and(|one| one.number.abs_diff(seen.number) == 1);
+        if let Some(now) = verdict.agreement.filter(|_| is_next && verdict.flag.is_none()) {
+            tracks.agreement = Some(tracks.agreement.map_or(now, |usual| usual.midpoint(now)));
+        }
+        front.decided = (!verdict.is_poor).then(|| seen.clone());
+        (tracks.decided, tracks.is_drawn) = (front.decided.as_ref().map(|seen| seen.number), false);
     }
-    if slice.flag.is_none() {
-        front.tracks.last_good = Some(window.number);
+    if matches!(verdict.flag, None | Some(Flag::Break)) {
+        (tracks.last_good, front.last_good) = (Some(seen.number), seen.clone());
     }
-    Ok((front, method, fit))
+    front.at = Some(seen.clone());
+    Ok(fit)
 }
 
-/// The labels, and how far boundaries were expected to move.
+/// The labels, and how far boundaries were expected to move. With no labels `before`, all segments are new.
 pub fn segment(
-    before: &Runs,
+    before: Option<&Runs>,
     tracks: &mut Tracks,
     window: &Window<'_>,
     model: &Model<'_>,
@@ -122,16 +136,13 @@ pub fn segment(
 ) -> Result<(Runs, u32), Canceled> {
     let (Reading { roles, is_partial }, zoom, slice) =
         (model.reading, model.detector.zoom(), window.slice);
-    let motion = window.motion.zoomed(zoom);
-    let ways_back: Vec<Motion> =
-        window.ahead.iter().map(|(_, motion)| motion.zoomed(zoom).reversed()).collect();
+    let (motion, dim) = (window.motion.zoomed(zoom), slice.full_strength().dim());
+    let ways_back: Vec<Motion> = window.ahead.iter().map(|(_, motion)| motion.reversed()).collect();
     let (prediction, (earlier, ahead)) = rayon::join(
         || {
-            tracks.predict(
-                &roles.marks(before).resized(slice.strength().dim()),
-                window.before,
-                &motion,
-            )
+            let marks = before
+                .map_or_else(|| Runs::filled(dim, Mark::Unknown), |labels| roles.marks(labels));
+            tracks.predict(&marks.resized(slice.strength().dim()), window.before, &motion)
         },
         || {
             let back = |steps: usize, plane: &_| {
@@ -146,9 +157,9 @@ pub fn segment(
                 .enumerate()
                 .map(|(steps, (next, _))| Aligned::of(next, |plane| back(steps, plane)));
             (
-                window.before.map(|before| {
-                    Aligned::of(before, |plane| motion.carry_partly(plane, [1.0; 2]))
-                }),
+                window
+                    .before
+                    .map(|before| Aligned::of(before, |plane| motion.carry_in_view(plane))),
                 ahead.collect(),
             )
         },
@@ -158,9 +169,12 @@ pub fn segment(
         .max_shift
         .map(|shift| ((shift as f32 * zoom).round() as u32).clamp(1, Settings::MAX_SHIFT_LIMIT));
     let context = Context {
-        before: earlier.or_else(|| Some(Aligned::drawn(&prediction))),
+        before: earlier.or_else(|| before.map(|_| Aligned::drawn(&prediction))),
         ahead,
-        second_opinion: model.opinions.and_then(|all| all.get(&window.number)),
+        second_opinion: model
+            .opinions
+            .and_then(|all| all.get(&window.number))
+            .filter(|belief| belief.suits(slice)),
         max_shift,
         ..Context::alone(slice, &prediction)
     };
@@ -175,26 +189,30 @@ pub fn segment(
         cancel,
     )?;
 
-    let marks =
-        tracks.advance(&prediction, &found.ancestries, |parent| !is_partial || parent.is_some());
+    let marks = tracks.advance(&prediction, &found.ancestries, model.reserved, is_partial);
     let nothing = model.reading.nothing().unwrap_or(Label(0));
     let mut labels = found.regions.map.map(|region| match marks[region] {
         Mark::Segment(label) => label,
         Mark::Background | Mark::Unknown => nothing,
     });
-    if labels.dim() != before.dim() {
-        labels = labels.resized(before.dim()).without_specks(SPECK);
+    if labels.dim() != dim {
+        labels = labels.resized(dim).without_specks(SPECK);
     }
     // On a reduced slice a pixel is too coarse to place a boundary, and a threshold places an outline poorly.
     if zoom < 1.0 || model.detector.has_background() {
         let mut partition = Partition::from_runs(&labels);
         cut::fit(
             &mut partition,
-            &resized_bytes(&found.belief.boundary, before.dim()),
+            &resized_bytes(&found.belief.boundary, dim),
             Some(zoom.recip().ceil() as u32),
             cancel,
         )?;
         labels = partition.label_runs();
+    }
+    if let Some((margins, nothing)) = slice.margins.as_ref().zip(model.reading.nothing()) {
+        let trimmed =
+            labels.combine(margins, |(id, is_margin)| if is_margin { nothing } else { id });
+        labels = trimmed.without_specks(SPECK);
     }
     Ok((labels, model.settings.max_shift.unwrap_or((found.shift as f32 / zoom).round() as u32)))
 }

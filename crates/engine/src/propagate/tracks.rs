@@ -1,6 +1,6 @@
 //! What is known of each segment's past. An id is only a name, and says nothing of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use super::ids::IdSupply;
 use crate::agglomerate::{Ancestry, Past, Prediction, Style};
 use crate::evidence::{PreparedSlice, outline, squared_distances};
 use crate::grid::{Label, Region, flat};
-use crate::labels::{Mark, Runs};
+use crate::labels::{Mark, Regions, Runs};
 use crate::motion::Motion;
 
 /// A newborn has half of its greatest age after this many slices. That age is this, beside 1 for a drawn segment.
@@ -21,11 +21,13 @@ const INNER: u16 = 8;
 /// The state of a walk, beside its labels.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tracks {
-    pub(super) ids: IdSupply,
-    /// The last slice whose labels were drawn or decided, and not copied.
+    pub ids: IdSupply,
+    /// The slice that the labels were drawn or decided on, if its image can be trusted.
     pub(super) decided: Option<usize>,
     /// The last slice whose image was good.
     pub(super) last_good: Option<usize>,
+    /// How well the recent slices agreed with those before them.
+    pub(super) agreement: Option<f32>,
     /// The labels are a template's.
     pub(super) is_drawn: bool,
     style: Style,
@@ -46,6 +48,9 @@ struct Track {
     lines: u8,
     #[serde(skip_serializing_if = "is_default")]
     velocity: [i16; 2],
+    /// A partial template left it out, or its parent.
+    #[serde(skip_serializing_if = "is_default")]
+    is_hidden: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -86,6 +91,7 @@ impl Tracks {
             ids,
             decided: Some(slice),
             last_good: Some(slice),
+            agreement: None,
             is_drawn: true,
             style: Style::of(marks, prepared.strength()),
             living,
@@ -124,22 +130,29 @@ impl Tracks {
                 tone: before.map(|_| tone / area.max(1.0)),
             }
         };
+        let mut pasts: Vec<Past> = pasts.into_iter().zip(tones).map(past).collect();
         regions.map = motion.carry(&regions.map);
-        Prediction {
-            regions,
-            pasts: pasts.into_iter().zip(tones).map(past).collect(),
-            is_drawn: self.is_drawn,
-            style: self.style,
+        if let Some(was_seen) = motion.was_in_view(marks.dim()) {
+            let unseen = Region(regions.count as u32);
+            let map =
+                regions.map.combine(
+                    &Runs::from(&was_seen),
+                    |(region, was_seen)| if was_seen { region } else { unseen },
+                );
+            regions = Regions { map, count: regions.count + 1 };
+            pasts.push(Past::default());
         }
+        Prediction { regions, pasts, is_drawn: self.is_drawn, style: self.style }
     }
 
-    /// Goes on to a slice whose segments have these ancestries, and gives each its mark. A newborn that
-    /// `is_followed` refuses, given its parent, stays unknown. So does any once the ids have run out.
+    /// Goes on to a slice whose segments have these ancestries, and gives each its mark. Once the ids that are
+    /// not `reserved` have run out, a newborn stays unknown. If `is_partial`, only a shown segment's daughter is shown.
     pub(super) fn advance(
         &mut self,
         prediction: &Prediction,
         ancestries: &[Ancestry],
-        is_followed: impl Fn(Option<Label>) -> bool,
+        reserved: &BTreeSet<Label>,
+        is_partial: bool,
     ) -> Vec<Mark> {
         let before = std::mem::take(&mut self.living);
         let label = |region: Region| {
@@ -164,11 +177,13 @@ impl Tracks {
                 }
                 Ancestry::Newborn(parent) => {
                     let parent = parent.map(label);
-                    let Some(label) = is_followed(parent).then(|| self.ids.fresh()).flatten()
-                    else {
+                    let Some(label) = self.ids.fresh(|id| !reserved.contains(&id)) else {
                         return Mark::Unknown;
                     };
-                    (label, Track { age: Some(0), parent, ..Track::default() })
+                    let is_hidden =
+                        |parent| before.get(&parent).is_some_and(|track| track.is_hidden);
+                    let is_hidden = is_partial && parent.is_none_or(is_hidden);
+                    (label, Track { age: Some(0), parent, is_hidden, ..Track::default() })
                 }
             };
             if !is_default(&track) {
@@ -177,6 +192,17 @@ impl Tracks {
             Mark::Segment(label)
         };
         ancestries.iter().map(mark).collect()
+    }
+
+    pub(super) fn hide(&mut self, label: Label) {
+        self.living.entry(label).or_default().is_hidden = true;
+    }
+
+    /// With 0 for the hidden segments.
+    pub(super) fn shown(&self, labels: &Runs) -> Runs {
+        let hidden = self.living.iter().filter(|(_, track)| track.is_hidden);
+        let hidden: rustc_hash::FxHashSet<Label> = hidden.map(|(&label, _)| label).collect();
+        labels.map(|label| if hidden.contains(&label) { Label(0) } else { label })
     }
 
     pub(super) fn renamed(self, name: impl Fn(Label) -> Label, ids: IdSupply) -> Self {

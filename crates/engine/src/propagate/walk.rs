@@ -1,19 +1,19 @@
 //! Takes steps along a route, while other threads read ahead and describe what is done.
 
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use super::appraisal::appraise;
+use super::appraisal::{Appraiser, Verdict, fault};
 use super::events::{self, Census, Side};
 use super::ids::IdSupply;
-use super::reader::{Approach, Reader, Ready};
+use super::reader::{Ready, Seen};
 use super::reconcile::Names;
 use super::schedule::Route;
-use super::step::{Front, Model, Window, step};
-use super::{Finished, Method, Origin, SliceReport, Stack, Topology, Tracks, resume};
+use super::step::{Front, Model, step};
+use super::upheaval::Upheavals;
+use super::{Event, Finished, Flag, Method, Origin, SliceReport, Stack, Topology, Tracks, resume};
 use crate::cut::Fit;
-use crate::evidence::{PreparedSlice, Pyramid, Strength, outline};
+use crate::evidence::{Strength, outline};
 use crate::labels::Runs;
-use crate::motion::Motion;
 use crate::{Cancel, Canceled, Label};
 
 /// Slices are read ahead in batches of at most this many pixels, or one at a time.
@@ -26,33 +26,33 @@ pub struct Propagator<'a, S> {
     pub cancel: &'a Cancel,
 }
 
-/// A labeled slice to go on from.
-pub struct Departure {
-    /// None for an unseen slice before the first.
-    pub slice: Option<usize>,
-    pub front: Front,
-    /// Slices that need not be prepared again.
-    pub known: Vec<(usize, Arc<PreparedSlice>)>,
-}
-
 /// What becomes of a walk's results.
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     /// Only the last slice is wanted.
     Discard,
+    /// The same, and where each segment changed most.
+    Survey(&'a Mutex<Upheavals>),
     Keep,
-    /// Kept under other ids, none of which the supply still has.
-    Rename(&'a Names, &'a IdSupply),
+    Rename(Renaming<'a>),
+}
+
+/// The final ids of a walk that ends at a seam.
+#[derive(Clone, Copy)]
+pub struct Renaming<'a> {
+    pub names: &'a Names,
+    /// It has spent them all.
+    pub ids: &'a IdSupply,
+    /// The slice before the seam, and the events that lead over it.
+    pub seam: Option<(usize, &'a [Event])>,
 }
 
 /// What a step leaves to be described.
 struct Stepped {
-    slice: usize,
-    prepared: Arc<PreparedSlice>,
+    seen: Seen,
     labels: Runs,
     tracks: Tracks,
-    motion: Motion,
-    method: Method,
+    verdict: Verdict,
     fit: Fit,
 }
 
@@ -64,79 +64,45 @@ struct Last {
 }
 
 impl<S: Stack> Propagator<'_, S> {
-    pub fn prepare(&self, slice: usize) -> Result<PreparedSlice, S::Error> {
-        self.cancel.check()?;
-        Ok(PreparedSlice::new(self.stack.image(slice)?, self.model.detector))
-    }
-
     /// Gives the last labeled slice, under the ids that it was propagated with.
     pub fn walk(
         &self,
-        departure: Departure,
+        mut front: Front,
         route: &Route,
         destination: Destination<'_>,
     ) -> Result<Front, S::Error> {
         if route.labeled == 0 {
-            return Ok(departure.front);
+            return Ok(front);
         }
-        let mut reader = self.reader(&departure)?;
-        let Departure { slice, mut front, .. } = departure;
         let look_ahead = self.model.settings.look_ahead();
         let mut unread = &route.slices[..route.slices.len().min(route.labeled + look_ahead)];
         let batch = (rayon::current_num_threads() - 1)
-            .min(BATCH_PIXELS / reader.last_good.full_strength().len())
+            .min(BATCH_PIXELS / front.last_good.slice.full_strength().len())
             .max(1);
 
-        let mut before = reader.previous.as_ref().map(|(_, prepared)| prepared.clone());
-        let labels = destination.renamed(&front.labels);
+        let (mut previous, labels) = (front.at.clone(), destination.renamed(&front.shown(), None));
         let mut last = Last {
-            slice,
-            census: self.census(&labels, before.as_deref().map(PreparedSlice::full_strength)),
+            slice: previous.as_ref().map(|seen| seen.number),
+            census: self.census(&labels, previous.as_ref().map(|seen| seen.slice.full_strength())),
             labels,
         };
-        let mut ready = reader.read(self, take(&mut unread, batch + look_ahead))?;
+        let mut ready = self.read(&mut previous, take(&mut unread, batch + look_ahead))?;
         let (mut labeled, mut left) = (Vec::new(), route.labeled);
         while left > 0 || !labeled.is_empty() {
             let (now, coming) = (left.min(batch), take(&mut unread, batch));
+            let describe =
+                || labeled.drain(..).try_for_each(|one| self.describe(one, &mut last, destination));
             let (steps, (saved, coming)) = rayon::join(
-                || self.label(&ready, now, before.as_deref(), front),
-                || {
-                    rayon::join(
-                        || {
-                            labeled
-                                .drain(..)
-                                .try_for_each(|one| self.describe(one, &mut last, destination))
-                        },
-                        || reader.read(self, coming),
-                    )
-                },
+                || self.label(&ready, now, &mut front),
+                || rayon::join(describe, || self.read(&mut previous, coming)),
             );
             saved?;
-            (front, labeled) = steps?;
-            before = ready.drain(..now).next_back().map(|ready| ready.prepared);
+            labeled = steps?;
+            ready.drain(..now);
             ready.extend(coming?);
             left -= now;
         }
         Ok(front)
-    }
-
-    /// As the walk that led to `departure` would have left it.
-    fn reader(&self, Departure { slice, front, known }: &Departure) -> Result<Reader, S::Error> {
-        let mut known = known.clone();
-        let mut fetch = |slice: usize, good: Option<&PreparedSlice>| -> Result<_, S::Error> {
-            if !known.iter().any(|one| one.0 == slice) {
-                let mut prepared = self.prepare(slice)?;
-                good.inspect(|good| appraise(&mut prepared, good));
-                known.push((slice, prepared.into()));
-            }
-            Ok(known.iter().find(|one| one.0 == slice).expect("it is known now").1.clone())
-        };
-        let last_good = fetch(front.tracks.last_good.unwrap_or(0), None)?;
-        let previous = slice
-            .map(|slice| Ok::<_, S::Error>((slice, fetch(slice, Some(&last_good))?)))
-            .transpose()?;
-        let decided = front.tracks.decided.map(|slice| fetch(slice, None)).transpose()?;
-        Ok(Reader { previous, last_good, decided })
     }
 
     /// Empty where the topology is kept, since only events need it.
@@ -149,86 +115,70 @@ impl<S: Stack> Propagator<'_, S> {
     }
 
     /// Steps through the first `count` of `ready`.
-    fn label<'a>(
+    fn label(
         &self,
-        ready: &'a [Ready],
+        ready: &[Ready],
         count: usize,
-        mut before: Option<&'a PreparedSlice>,
-        mut front: Front,
-    ) -> Result<(Front, Vec<Stepped>), Canceled> {
-        let mut steps = Vec::new();
-        for (i, Ready { slice, prepared, approach, is_unchanged }) in
-            ready[..count].iter().enumerate()
-        {
-            let motion = match approach {
-                Approach::Moved(motion) => motion.clone(),
-                Approach::Stereo(pair, range) => {
-                    Motion::stereo(pair.each_ref(), &front.labels, range.clone())
-                }
-                Approach::Unseen => {
-                    let drawn =
-                        Pyramid::new(outline(&front.labels.resized(prepared.strength().dim())));
-                    Motion::onto(&drawn, prepared).zoomed(self.model.detector.zoom().recip())
-                }
-            };
+        front: &mut Front,
+    ) -> Result<Vec<Stepped>, Canceled> {
+        let (settings, zoom) = (self.model.settings, self.model.detector.zoom());
+        let appraiser = Appraiser { settings, slices: self.stack.slices(), zoom };
+        let one_step = |index: usize| {
+            let (seen, rest) = (&ready[index].seen, &ready[index + 1..]);
+            let is_usable =
+                |next: &&Ready| fault(&next.seen.slice, &seen.slice).is_none_or(|fault| !fault.1);
             let ahead =
-                ready[i + 1..].iter().take(self.model.settings.look_ahead()).map_while(|next| {
-                    match &next.approach {
-                        Approach::Moved(motion) if !next.prepared.is_unreliable => {
-                            Some((&*next.prepared, motion))
-                        }
-                        _ => None,
-                    }
-                });
-            let before = before.replace(prepared).filter(|before| !before.is_unreliable);
-            let window = Window {
-                number: *slice,
-                slice: prepared,
-                before,
-                motion: &motion,
-                ahead: ahead.collect(),
-                is_unchanged: *is_unchanged,
-            };
-            let (method, fit);
-            (front, method, fit) = step(front, &window, &self.model, self.cancel)?;
-            let (labels, tracks) = (front.labels.clone(), front.tracks.clone());
-            steps.push(Stepped {
-                slice: *slice,
-                prepared: prepared.clone(),
-                labels,
-                tracks,
-                motion,
-                method,
-                fit,
+                &rest[..rest.iter().take(settings.look_ahead()).take_while(is_usable).count()];
+            let verdict = appraiser.appraise(front, &ready[index], ahead);
+            let trusted = ahead.iter().map_while(|next| {
+                let matched = &next.link.as_ref()?.matched;
+                (!verdict.is_lost(matched.agreement))
+                    .then_some((&*next.seen.slice, &matched.motion))
             });
-        }
-        Ok((front, steps))
+            let fit = step(front, (seen, trusted.collect()), &verdict, &self.model, self.cancel)?;
+            let (labels, tracks) = (front.shown(), front.tracks.clone());
+            Ok(Stepped { seen: seen.clone(), labels, tracks, verdict, fit })
+        };
+        (0..count).map(one_step).collect()
     }
 
     /// Finds a slice's events and its report, and saves it.
     fn describe(
         &self,
-        stepped: Stepped,
+        Stepped { seen, labels, tracks, verdict, fit }: Stepped,
         last: &mut Last,
         destination: Destination<'_>,
     ) -> Result<(), S::Error> {
-        let Stepped { slice, prepared, labels, tracks, motion, method, fit } = stepped;
-        let tracks = match destination {
+        let (slice, strength) = (seen.number, seen.slice.full_strength());
+        let (tracks, seam) = match destination {
             Destination::Discard => return Ok(()),
-            Destination::Keep => tracks,
-            Destination::Rename(_, ids) => tracks.renamed(|id| destination.name(id), ids.clone()),
+            Destination::Survey(upheavals) => {
+                upheavals.lock().unwrap_or_else(PoisonError::into_inner).add(slice, &labels);
+                return Ok(());
+            }
+            Destination::Keep => (tracks, None),
+            Destination::Rename(renaming) => (
+                tracks.renamed(|id| renaming.names.of(id, Some(slice)), renaming.ids.clone()),
+                renaming.seam,
+            ),
         };
-        let labels = destination.renamed(&labels);
-        let census = self.census(&labels, Some(prepared.full_strength()));
+        let seam = seam.filter(|seam| seam.0 == slice).map_or(&[][..], |seam| seam.1);
+        let labels = destination.renamed(&labels, Some(slice));
+        let census = self.census(&labels, Some(strength));
         let before = std::mem::replace(last, Last { slice: Some(slice), labels, census });
         resume::save(self.stack, slice, || {
             let is_backward = before.slice.is_some_and(|before| before > slice);
             let mut events = Vec::new();
-            if matches!(method, Method::Segmented | Method::Stereo) {
-                let before =
-                    Side { census: &before.census, aligned: &motion.carry(&before.labels) };
+            if self.model.settings.topology == Topology::Adaptive
+                && matches!(verdict.method, Method::Segmented | Method::Stereo)
+            {
+                // Across a break, nothing splits from or merges with what happens to lie in its place.
+                let aligned = match verdict.flag {
+                    Some(Flag::Break) => Runs::filled(last.labels.dim(), Label(0)),
+                    _ => verdict.motion.carry(&before.labels),
+                };
                 events = events::between(
-                    before,
+                    Side { census: &before.census, aligned: &aligned },
                     Side { census: &last.census, aligned: &last.labels },
                     slice,
                     self.model.reading.nothing(),
@@ -237,36 +187,43 @@ impl<S: Stack> Propagator<'_, S> {
             if is_backward {
                 events = events::reversed(events, slice + 1);
             }
-            let plain =
-                Finished::new(slice, &last.labels, prepared.full_strength().clone(), prepared.flag);
+            events.extend_from_slice(seam);
+            let plain = Finished::new(slice, &last.labels, strength.clone(), verdict.flag);
+            let pose = verdict.motion.pose();
             let report = SliceReport {
-                method: Some(method),
-                shift: motion.shift,
+                method: Some(verdict.method),
+                shift: verdict.motion.shift,
+                turn: pose.map(|pose| pose.turn.to_degrees()),
+                zoom: pose.map(|pose| pose.zoom),
                 max_shift: fit.max_shift,
                 energy: fit.energy,
+                agreement: verdict.agreement,
+                quality: plain.report.quality * verdict.continuity(),
+                missing: seen.slice.missing(),
+                seam_events: seam.len(),
                 provisional: !is_backward
                     && slice + self.model.settings.look_ahead() >= self.stack.slices(),
                 next_id: tracks.ids.ceiling(),
                 ..plain.report
             };
-            let origin = Some(Origin { slice: before.slice, labels: before.labels, motion });
-            Finished { report, events, tracks, origin, ..plain }
+            let origin =
+                Origin { slice: before.slice, labels: before.labels, motion: verdict.motion };
+            Finished { report, events, tracks, origin: Some(origin), ..plain }
         })
     }
 }
 
-impl Destination<'_> {
-    fn name(self, id: Label) -> Label {
-        match self {
-            Self::Rename(names, _) => *names.get(&id).unwrap_or(&id),
-            Self::Discard | Self::Keep => id,
-        }
+impl Renaming<'_> {
+    pub fn apply(self, labels: &Runs, slice: Option<usize>) -> Runs {
+        labels.map(|id| self.names.of(id, slice))
     }
+}
 
-    pub fn renamed(self, labels: &Runs) -> Runs {
+impl Destination<'_> {
+    fn renamed(self, labels: &Runs, slice: Option<usize>) -> Runs {
         match self {
-            Self::Rename(..) => labels.map(|id| self.name(id)),
-            Self::Discard | Self::Keep => labels.clone(),
+            Self::Rename(renaming) => renaming.apply(labels, slice),
+            Self::Discard | Self::Survey(_) | Self::Keep => labels.clone(),
         }
     }
 }

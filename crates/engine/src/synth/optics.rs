@@ -40,6 +40,8 @@ pub(super) struct Optics {
     backdrop: (f32, f32),
     /// The brightness of inclusions, inside and along their edge.
     inclusions: (f32, f32),
+    /// A little dirt on the background is this much brighter than the other inclusions.
+    glare: f32,
     pits: f32,
     scratches: f32,
     blur: f32,
@@ -138,8 +140,9 @@ impl Optics {
                 faults * choose.wide(0.04, 0.01, if is_organic { 0.3 } else { 0.15 }),
                 choose.wide(3.0, 1.5, 7.0),
             ),
-            backdrop: (faults * choose.wide(0.02, 0.005, 0.13), choose.wide(10.0, 3.0, 40.0)),
+            backdrop: (faults * choose.wide(0.02, 0.005, 0.18), choose.wide(10.0, 3.0, 40.0)),
             inclusions: (choose.even(0.5, -0.6, 1.0), choose.sometimes(0.0, 0.6, 0.9)),
+            glare: if is_tiling { 0.0 } else { choose.sometimes(0.0, 0.2, 6.0) },
             pits: faults
                 * choose.sometimes(0.0, if is_organic { 0.25 } else { 0.6 }, 1.0).powi(2)
                 * 0.004,
@@ -278,6 +281,7 @@ impl Optics {
                 };
                 if in_inclusion < 1.0 {
                     let weight = if self.tone == 1.0 { 0.5 } else { 1.0 };
+                    *out += self.glare * f32::from(id.0 == 0) * (1.0 - in_inclusion.powi(4));
                     *out += weight
                         * (self.inclusions.0 * 0.7
                             + self.inclusions.1 * f32::from(in_inclusion > 0.7));

@@ -38,8 +38,12 @@ pub(super) struct Specimen {
     parted: bool,
     /// Jammed particles are the cells of a foam, worn down at their corners over this many pixels.
     wear: f32,
+    /// The share of those cells that hold no particle.
+    vacant: f32,
     /// Things in and between the segments that are no segments, and last from slice to slice.
     inclusions: Vec<Body>,
+    /// Segments that lie inside others. Their ids follow those of the rest.
+    islands: Vec<Body>,
     pub noise: SolidNoise,
 }
 
@@ -97,7 +101,7 @@ impl Specimen {
             spread: choose.even(0.12, 0.03, 0.3),
             oblong: choose.even(0.15, 0.02, 0.25),
             shaft: 0.0,
-            cover: choose.wide(0.2, 0.04, 0.6),
+            cover: choose.wide(0.2, 0.02, 0.6),
             clumps: choose.sometimes(0.0, 0.4, 6.0) as usize,
             speed: choose.wide(0.15, 0.03, 0.5),
             persistence: choose.even(0.6, 0.0, 0.9),
@@ -150,7 +154,7 @@ impl Specimen {
                 spread: 0.04,
                 oblong: 0.0,
                 shaft: choose.even(1.5, 0.8, 3.0),
-                cover: 0.04 + 0.3 * nuclei.cover,
+                cover: 0.4 * nuclei.cover,
                 clumps: choose.even(2.0, 0.5, 4.0) as usize,
                 speed: 0.5 * nuclei.speed,
                 growth: choose.even(0.1, 0.02, 0.35),
@@ -179,7 +183,16 @@ impl Specimen {
         let tries =
             choose.sometimes(0.0, if scene == Scene::Tubes { 0.85 } else { 0.45 }, 1.0).powi(2)
                 * if scene.has_background() { 0.015 } else { 0.08 };
+        let islands = Packing {
+            radius: grain * choose.even(0.2, 0.15, 0.35),
+            tries: choose.sometimes(0.0, 0.6, 0.03)
+                * f32::from(matches!(scene, Scene::Foam | Scene::Twins) && tries == 0.0),
+            separation: 1.5,
+            branching: 0.0,
+            ..foam
+        };
         Self {
+            islands: islands.bodies(size, &mut stream(seed, Subject::Specimen, 4)),
             settings: *settings,
             matter,
             sharing: if scene.has_background() && scene != Scene::Porous && wear == 0.0 {
@@ -205,6 +218,7 @@ impl Specimen {
                 f32::MAX
             },
             whole_pores: choose.flag(true, 0.5),
+            vacant: if wear > 0.0 { choose.sometimes(0.0, 0.7, 0.25) } else { 0.0 },
             wear,
             undrawn: choose.sometimes(0.0, 0.35, 0.22),
             parted: choose.flag(false, if scene == Scene::Rods { 0.5 } else { 0.15 }),
@@ -220,6 +234,10 @@ impl Specimen {
     }
 
     pub fn largest_id(&self) -> u64 {
+        self.largest_host() + self.islands.len() as u64
+    }
+
+    fn largest_host(&self) -> u64 {
         let whole = match &self.matter {
             Matter::Lattice(diagram) => diagram.largest_id(),
             // One more fills what no body claims.
@@ -261,9 +279,13 @@ impl Specimen {
         if let (Sharing::Tiling(_), Matter::Packed(_) | Matter::Filmed(_)) =
             (self.sharing, &self.matter)
         {
-            let last = self.largest_id() as u32 / if self.twinned > 0.0 { 3 } else { 1 };
+            let last = self.largest_host() as u32 / if self.twinned > 0.0 { 3 } else { 1 };
             truth.mapv_inplace(|id| if id.0 == 0 { Label(last) } else { id });
             self.add_twins(&mut truth, &places, z, last);
+            let islands = painted(&self.islands, Sharing::Apart, z).0;
+            truth.zip_mut_with(&islands, |id, island| {
+                *id = if island.0 > 0 { Label(self.largest_host() as u32 + island.0) } else { *id }
+            });
             self.add_pores(&mut truth, &places, z);
             self.wear_down(&mut truth, &places, z);
         }
@@ -349,8 +371,11 @@ impl Specimen {
                 gaussian(outline_by(&Runs::from(&*truth), |_| 1).mapv(f32::from).view(), self.wear)
                     * self.wear;
             Zip::from(truth).and(&crowding).and(places).for_each(|id, crowding, &[x, y]| {
-                if *crowding
-                    > 0.85 + 0.17 * self.noise.at(6, [x, y, z].map(|at| at / self.settings.grain))
+                let luck = id.0.wrapping_mul(0x9E37_79B9) as f32 / u32::MAX as f32;
+                if luck < self.vacant
+                    || *crowding
+                        > 0.85
+                            + 0.17 * self.noise.at(6, [x, y, z].map(|at| at / self.settings.grain))
                 {
                     *id = Label(0);
                 }

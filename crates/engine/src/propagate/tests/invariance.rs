@@ -72,7 +72,6 @@ fn magnification_and_the_order_of_the_axes_hardly_matter() {
 }
 
 #[test]
-#[ignore = "falls short: it counts 84% of the last slice's grains"]
 fn a_gradient_in_size_is_measured_and_not_flattened() {
     let settings = synth::Settings {
         scene: Scene::Foam,
@@ -149,7 +148,6 @@ fn a_later_template_teaches_the_slices_beyond_it() {
 }
 
 #[test]
-#[ignore = "falls short: the grain is found two slices late"]
 fn a_grain_that_grows_inside_another_is_found() {
     let scene = |radius: usize| {
         Array2::from_shape_fn((180, 240), |(y, x)| {

@@ -1,4 +1,6 @@
+mod accidents;
 mod adaptive;
+mod corrections;
 mod images;
 mod input;
 mod invariance;
@@ -19,6 +21,7 @@ const STRICT: Settings = Settings {
     max_shift: None,
     background: Background::Auto,
     unlabeled: None,
+    motion: MotionKind::Auto,
 };
 const ADAPTIVE: Settings = Settings { topology: Topology::Adaptive, ..STRICT };
 

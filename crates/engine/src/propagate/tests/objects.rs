@@ -74,7 +74,6 @@ fn an_object_appears_and_two_that_touch_with_no_line_stay_two() {
 }
 
 #[test]
-#[ignore = "falls short: on the last slice a drawn nucleus takes in undrawn ones"]
 fn a_few_drawn_nuclei_are_followed_and_the_rest_stay_background() {
     let (images, truths, _) = generated(&scene(Scene::Nuclei, 14.0, 5));
     let is_inner = |id: &Label| {
