@@ -116,6 +116,7 @@ pub(super) fn run(run: &Run) -> Result<Outcome> {
     outcome
         .settings
         .insert("background".into(), json!(segmented.look.has_background().then_some(0)));
+    outcome.settings.insert("scale".into(), json!(segmented.look.zoom()));
     Look::save(run, segmented.look)?;
     outcome.settings.insert("boundary".into(), json!(segmented.boundary));
     Ok(outcome)

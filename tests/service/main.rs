@@ -6,8 +6,10 @@
 mod support;
 
 mod access;
+mod accidents;
 mod cli;
 mod cluster;
+mod corrections;
 mod downloads;
 mod edit;
 mod evaluate;

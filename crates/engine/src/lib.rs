@@ -34,6 +34,3 @@ pub mod synth;
 
 pub use cancel::{Cancel, Canceled};
 pub use grid::{Image, Label, LabelMap};
-pub fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-} // KNOB

@@ -15,6 +15,13 @@ pub fn warnings(
         Some(slice) => format!("The template of slice {slice} {misfit}."),
         None => format!("The template {misfit}."),
     }));
+    if summary.partial {
+        warnings.push(
+            "The template's 0 is full of segments that were not drawn, so only the drawn ones are followed. \
+             Send unlabeled=0 to segment them all, or background=0 if they are none."
+                .into(),
+        );
+    }
     let mut warn = |test: &dyn Fn(&SliceReport) -> bool, before: &str, after: &str| {
         let slices = Vec::from_iter(reports.iter().filter(|one| test(one)).map(|one| one.slice));
         let (named, rest) = slices.split_at(slices.len().min(MOST_NAMED));

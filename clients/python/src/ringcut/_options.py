@@ -32,6 +32,7 @@ class PropagateOptions(Reading, ReviseOptions, total=False):
     max_shift: int
     background: Literal["auto", "none"] | int
     unlabeled: int
+    motion: Literal["auto", "smooth", "stereo"]
     model_from: str
     uncertainty: bool
 

@@ -19,6 +19,8 @@ const SHORTEST_SIDE: usize = 64;
 const MOST_PIXELS: usize = 2 << 20;
 /// A smaller share of background is taken for a few segments that look dark.
 const LEAST_BACKGROUND: f32 = 0.2;
+/// On a background, this many of the surest scales teach a look each.
+const FINALISTS: usize = 3;
 
 /// Segments, and what they rest on. All is at the scale of `slice`.
 pub struct Proposal {
@@ -37,18 +39,13 @@ impl Proposal {
     ) -> Result<Self, Canceled> {
         let mut trials = Self::trials(image, weights, cancel)?;
         trials.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // In a tiling, a look that was taught false lines is as sure of them as of true ones.
+        let finalists = if trials[0].1.ids().contains(&Mark::Background) { FINALISTS } else { 1 };
         let mut best: Option<(f32, Self)> = None;
-        for (sureness, mut marks) in trials.into_iter().take(crate::knob("PK", 3.0) as usize) {
-            let mut background = 0;
-            marks.for_each(|mark, span| {
-                background += span.x.len() * usize::from(mark == Mark::Background)
-            });
-            if (background as f32) < LEAST_BACKGROUND * (marks.dim().0 * marks.dim().1) as f32 {
-                marks = marks.pieces().0.map.map(|region| Mark::Segment(Label(region.0 + 1)));
-            }
+        for (_, marks) in trials.into_iter().take(finalists) {
             let taught = Self::taught(image, &marks, boundary, weights, cancel)?;
-            let score = sureness.powf(crate::knob("PS", 1.0)) * taught.sureness();
-            best = best.filter(|best| best.0 >= score).or(Some((score, taught)));
+            let sureness = taught.sureness();
+            best = best.filter(|best| best.0 >= sureness).or(Some((sureness, taught)));
         }
         Ok(best.expect("some scale was tried").1)
     }
@@ -68,7 +65,8 @@ impl Proposal {
             .into_iter()
             .chain(zooms.take_while(|(_, dim)| dim.0.min(dim.1) >= SHORTEST_SIDE));
         let trial = |(zoom, _)| {
-            Self::unaided(image, zoom, weights, cancel).map(|one| (one.sureness(), one.marks))
+            Self::unaided(image, zoom, weights, cancel)
+                .map(|one| (one.sureness(), without_scant_background(one.marks)))
         };
         zooms.map(trial).collect()
     }
@@ -148,4 +146,13 @@ impl Proposal {
         });
         suits * 2.0 * shared as f32 / (drawn + believed).max(1) as f32
     }
+}
+
+fn without_scant_background(marks: Runs<Mark>) -> Runs<Mark> {
+    let mut background = 0;
+    marks.for_each(|mark, span| background += span.x.len() * usize::from(mark == Mark::Background));
+    if background as f32 >= LEAST_BACKGROUND * (marks.dim().0 * marks.dim().1) as f32 {
+        return marks;
+    }
+    marks.pieces().0.map.map(|region| Mark::Segment(Label(region.0 + 1)))
 }

@@ -139,7 +139,7 @@ fn compare(
     let block = |map: &Array2<u8>, x: usize, y: usize| {
         let pixels = &map.as_slice().expect("standard layout")[y * width + x..];
         let mut block = [0; BLOCK * BLOCK];
-        for (row, out) in block.chunks_exact_mut(BLOCK).enumerate() {
+        for (row, out) in block.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             out.copy_from_slice(&pixels[row * width..][..BLOCK]);
         }
         block

@@ -29,6 +29,10 @@ pub enum Misfit {
     OtherSlice(usize),
     #[error("does not follow any line or edge of its image")]
     Unrelated,
+    #[error(
+        "has a background or is partial, and another is not, or the reverse. Each labels its own slices in its own way"
+    )]
+    Unlike,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

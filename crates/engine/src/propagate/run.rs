@@ -9,8 +9,8 @@ use super::schedule::{Leg, in_order, leader, schedule};
 use super::step::Observer;
 use super::walk::{Destination, Propagator, Renaming};
 use super::{
-    Event, Finished, Method, Renumbering, Settings, SliceReport, Stack, Summary, Template, Tracks,
-    resume,
+    Event, Finished, Method, Misfit, Renumbering, Settings, SliceReport, Stack, Summary, Template,
+    Tracks, resume,
 };
 use crate::agglomerate::Weights;
 use crate::evidence::Detector;
@@ -97,7 +97,7 @@ impl<S: Stack> Assignment<'_, S> {
         leader: usize,
         slices: &[Option<usize>],
     ) -> Result<Summary, S::Error> {
-        let mut misfits = Vec::new();
+        let (mut misfits, mut leading) = (Vec::new(), None);
         let mut anchor_of = |index: usize| {
             let anchor = Anchor::new(
                 self.stack,
@@ -106,7 +106,9 @@ impl<S: Stack> Assignment<'_, S> {
                 self.expertise,
                 self.cancel,
             )?;
-            misfits.extend(anchor.misfit.map(|misfit| (anchor.slice, misfit)));
+            let kind = (anchor.detector.has_background(), anchor.reading.is_partial);
+            let unlike = (*leading.get_or_insert(kind) != kind).then_some(Misfit::Unlike);
+            misfits.extend(anchor.misfit.or(unlike).map(|misfit| (anchor.slice, misfit)));
             Ok::<_, S::Error>(anchor)
         };
         let mut first = anchor_of(leader)?;

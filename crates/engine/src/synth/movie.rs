@@ -25,6 +25,10 @@ pub(super) struct Culture {
     /// In radii a frame, and the share of a step that is repeated in the next.
     pub speed: f32,
     pub persistence: f32,
+    /// A cell's chance in each frame to dart by about its radius.
+    pub darting: f32,
+    /// The share of its radius that a cell loses as it rounds up to divide.
+    pub condensing: f32,
     /// The share of a cell cycle that passes in a frame.
     pub growth: f32,
     /// The share of its width that a cell has lost at its middle when it divides.
@@ -59,6 +63,8 @@ struct Agent {
 
 /// Cells stop dividing at this many times their first number, unless the field is still mostly empty.
 const CROWDED: f32 = 1.5;
+/// The phase from which a cell is rounded up.
+const MITOSIS: f32 = 0.9;
 
 impl Culture {
     pub fn film(&self, [width, height]: [f32; 2], frames: usize, rng: &mut Random) -> Movie {
@@ -130,6 +136,9 @@ impl Culture {
         let kick = self.speed * self.radius * (1.0 - self.persistence.powi(2)).sqrt();
         agent.velocity = agent.velocity.map(|speed| self.persistence * speed + kick * normal(rng));
         agent.place = [0, 1].map(|axis| agent.place[axis] + agent.velocity[axis]);
+        if self.darting > 0.0 && (rng.random::<f32>() < self.darting || self.is_condensed(agent)) {
+            agent.place = agent.place.map(|at| at + 0.7 * self.radius * normal(rng));
+        }
         agent.angle += 0.5 * self.speed.min(1.0) * normal(rng);
         agent.aspect = agent.aspect.powf(0.95) * (0.3 * self.oblong * normal(rng)).exp();
         agent.phase += if has_room { self.growth * rng.random_range(0.5..1.5) } else { 0.0 };
@@ -149,13 +158,22 @@ impl Culture {
         second
     }
 
+    fn is_condensed(&self, agent: &Agent) -> bool {
+        agent.phase > MITOSIS && self.growth * self.condensing > 0.0
+    }
+
     /// Its radius now, and the straight half of its length.
     fn shape(&self, agent: &Agent) -> (f32, f32) {
         let radius = agent.radius * agent.presence.max(0.1).sqrt();
         if self.shaft > 0.0 {
             (radius, radius * (self.shaft + (self.shaft + 1.0) * agent.phase))
         } else {
-            (radius * (0.8 + 0.35 * agent.phase), 0.0)
+            (
+                radius
+                    * (0.8 + 0.35 * agent.phase)
+                    * (1.0 - self.condensing * f32::from(self.is_condensed(agent))),
+                0.0,
+            )
         }
     }
 

@@ -42,6 +42,8 @@ pub(super) struct Optics {
     inclusions: (f32, f32),
     /// A little dirt on the background is this much brighter than the other inclusions.
     glare: f32,
+    /// The brightness of objects just outside the slice, which show faintly on the background.
+    ghosts: f32,
     pits: f32,
     scratches: f32,
     blur: f32,
@@ -123,7 +125,7 @@ impl Optics {
                     } else {
                         0.05
                     },
-                    0.6,
+                    if scene == Scene::Nuclei { 0.9 } else { 0.6 },
                 )
             } else {
                 choose.wide(0.03, 0.01, 0.1)
@@ -143,6 +145,10 @@ impl Optics {
             backdrop: (faults * choose.wide(0.02, 0.005, 0.18), choose.wide(10.0, 3.0, 40.0)),
             inclusions: (choose.even(0.5, -0.6, 1.0), choose.sometimes(0.0, 0.6, 0.9)),
             glare: if is_tiling { 0.0 } else { choose.sometimes(0.0, 0.2, 6.0) },
+            ghosts: match scene {
+                Scene::Particles | Scene::Nuclei => faults * choose.sometimes(0.0, 0.45, 0.55),
+                _ => 0.0,
+            },
             pits: faults
                 * choose.sometimes(0.0, if is_organic { 0.25 } else { 0.6 }, 1.0).powi(2)
                 * 0.004,
@@ -287,6 +293,16 @@ impl Optics {
                             + self.inclusions.1 * f32::from(in_inclusion > 0.7));
                 }
             });
+        if self.ghosts > 0.0 {
+            // The slice's own objects, turned around, stand in for those of another.
+            let others =
+                cut.visible.slice(ndarray::s![..;-1, ..;-1]).mapv(|id| (id.0 % 3) as f32 / 2.0);
+            let others = gaussian(others.as_standard_layout().view(), 0.08 * self.settings.grain);
+            Zip::from(&mut surfaces)
+                .and(&cut.visible)
+                .and(&others)
+                .for_each(|out, id, other| *out += self.ghosts * other * f32::from(id.0 == 0));
+        }
         surfaces
     }
 

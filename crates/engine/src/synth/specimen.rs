@@ -105,9 +105,11 @@ impl Specimen {
             clumps: choose.sometimes(0.0, 0.4, 6.0) as usize,
             speed: choose.wide(0.15, 0.03, 0.5),
             persistence: choose.even(0.6, 0.0, 0.9),
+            darting: choose.sometimes(0.0, 0.6, 0.12),
+            condensing: choose.sometimes(0.0, 0.6, 0.4),
             growth: choose.sometimes(0.03, 0.8, 0.1),
             waist: choose.sometimes(0.0, 0.25, 0.4),
-            turnover: choose.sometimes(0.003, 0.5, 0.02),
+            turnover: choose.sometimes(0.003, 0.35, 0.015),
             separation: choose.even(0.97, 0.85, 1.15),
         };
         let rng = &mut stream(seed, Subject::Specimen, 1);
@@ -144,6 +146,8 @@ impl Specimen {
                 clumps: 0,
                 radius: 0.55 * grain,
                 speed: 0.5 * nuclei.speed,
+                darting: 0.0,
+                condensing: 0.0,
                 growth: 0.3 * nuclei.growth,
                 separation: 1.0,
                 ..nuclei
@@ -159,6 +163,8 @@ impl Specimen {
                 speed: 0.5 * nuclei.speed,
                 growth: choose.even(0.1, 0.02, 0.35),
                 turnover: 0.0,
+                darting: 0.0,
+                condensing: 0.0,
                 waist: choose.even(0.4, 0.15, 0.75),
                 separation: nuclei.separation + 0.04,
                 ..nuclei

@@ -184,6 +184,15 @@ fn a_template_that_does_not_fit_is_named_with_what_would() {
 }
 
 #[test]
+fn a_partial_template_beside_a_whole_one_is_named() {
+    let (images, truths) = grains(2, 4);
+    let drawn = [[40, 50], [100, 60], [70, 150]].map(|at| truths[3][at]);
+    let few = truths[3].mapv(|id| if drawn.contains(&id) { id } else { Label(0) });
+    let found = arrays(&images, &[template(0, &truths[0]), template(3, &few)], ADAPTIVE).unwrap();
+    assert_eq!(found.summary.misfits, [(Some(3), Misfit::Unlike)]);
+}
+
+#[test]
 fn ordinary_pairs_are_not_taken_for_stereo_and_motion_overrules() {
     let comb = Array2::from_shape_fn((150, 240), |(y, x)| {
         Label((1 + y / 21 * 20 + (x + 12 * (y / 21 % 2)) / 24) as u32)

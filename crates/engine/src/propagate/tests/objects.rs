@@ -1,4 +1,5 @@
 use ndarray::Array2;
+use rand::RngExt;
 
 use super::*;
 use crate::measure::Mistakes;
@@ -46,6 +47,24 @@ fn particles_nuclei_and_rods_stay_apart_on_their_background() {
             "{kind:?}: {found:?}"
         );
     }
+}
+
+#[test]
+fn faint_objects_that_were_drawn_are_not_swallowed() {
+    let (mut images, mut truths, mut random) =
+        (Vec::new(), Vec::new(), crate::sample::stream(1, 0));
+    for frame in 0..4 {
+        let center =
+            |i: usize| [18 + i % 5 * 29 + frame * (i % 3), 16 + i / 5 * 28 + frame * (i % 2)];
+        let labels = discs(&Vec::from_iter((0..20).map(center))).0;
+        let light = labels.mapv(|id| if id.0 % 7 == 3 { 0.03 } else { f32::from(id.0 > 0) });
+        let light = crate::grid::gaussian(light.view(), 1.0);
+        images.push(Image::grey(light.mapv(|light| light + random.random_range(0.0..0.02))));
+        truths.push(labels);
+    }
+    let slices = run(&images, &[template(0, &truths[0])], ADAPTIVE);
+    let found = mistakes(slices.iter().map(|slice| &slice.labels), &truths, Default::default());
+    assert_eq!(found.per_hundred(), 0.0, "{found:?}");
 }
 
 #[test]
