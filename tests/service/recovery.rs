@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::support::{Grains, Storage, eventually, id};
+use crate::support::{Form, Grains, Storage, eventually, id, read_labels};
 
 #[cfg(unix)]
 #[test]
@@ -124,6 +124,13 @@ fn the_data_directory_of_every_release_opens() {
                 server.result(&job, &format!("samples/{}/mask.png", count - 1)).expect(200);
                 server.result(&job, &format!("samples/{count}/mask.png")).expect(404);
             }
+        }
+        for job in jobs.iter().filter(|job| job["kind"] == "propagate" || job["kind"] == "edit") {
+            let add = Form::new().text("edits", r#"[{"kind": "add", "x": 20, "y": 20}]"#);
+            let edit = server.run(&format!("{}/edit", id(job)), &add.text("slice", 0));
+            let labels = |job| read_labels(server.result(job, "slices/0/labels.npy").ok());
+            let born = labels(&edit)[[20, 20]];
+            assert!(labels(job).iter().all(|&id| id != born), "{job}");
         }
         // These were stored, so they hold whatever the engines would find today.
         for expected in storage.path().join("expected").read_dir().unwrap().map(Result::unwrap) {

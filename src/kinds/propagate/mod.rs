@@ -199,9 +199,10 @@ pub(super) fn template_slices(job: &Results) -> Result<Vec<usize>> {
 pub(super) fn free_ids(job: &Results) -> Result<IdSupply> {
     // Walks end at the ends of a stack, or of what is finished of it.
     let (slices, mut supply) = (job.parts(REPORTS)?, IdSupply::default());
-    let has_tracks = !job.parts(TRACKS)?.is_empty();
+    // A slice that release 0.1 labeled has no tracks.
+    let tracked = job.parts(TRACKS)?;
     for &end in slices.first().into_iter().chain(slices.last()) {
-        let ids = match has_tracks {
+        let ids = match tracked.contains(&end) {
             true => job.json::<Tracks>(TRACKS, end)?.ids,
             false => IdSupply::from_ceiling(job.json::<SliceReport>(REPORTS, end)?.next_id),
         };

@@ -119,7 +119,7 @@ impl Examples {
                 if is_new && random.random::<f32>() < rate {
                     let mut features = graph.features(edge);
                     // These are the same all over a stack, and exact values would name it.
-                    features[EDGE_FEATURES - 2..]
+                    features[EDGE_FEATURES - 3..]
                         .iter_mut()
                         .for_each(|value| *value += random.random_range(-0.25..0.25));
                     self.edges.push((features, f32::from(a.1.1 != b.1.1)));

@@ -34,7 +34,7 @@ const SLICES: usize = 8;
 pub const ROUNDS: [(usize, usize, f32); 6] = [
     (150, 1500, 0.03),
     (250, 2500, 0.02),
-    (500, 8000, 0.015),
+    (600, 8000, 0.015),
     (100, 0, 0.0),
     (200, 0, 0.0),
     (400, 0, 0.0),
@@ -102,7 +102,11 @@ pub fn fit_family(
         let net = networks
             .pixels
             .get_or_insert_with(|| descent::initial(examples.pictures[0].planes.len(), random));
-        let effort = if family == Family::Unaided { 2 } else { 1 };
+        let effort = match family {
+            Family::Tilings => 3,
+            Family::Unaided => 2,
+            Family::Objects => 1,
+        };
         let error = descent::descend(net, &examples.pictures, effort * steps, rate, random);
         eprintln!(
             "{family:?}, round {round}: {} pictures in {gathered:.0?}, boundary error {error:.4}, {:.0?}",

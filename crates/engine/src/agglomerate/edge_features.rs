@@ -1,12 +1,12 @@
 //! What the boundary classifier is told. Sizes go through a saturation, which is cheaper than a logarithm.
 //!
-//! Of the numbers about the whole slice it gets only the last two. With more, it learns the generated stacks by heart.
+//! Of the numbers about the whole slice it gets only the last three. With more, it learns the generated stacks by heart.
 
 use super::edges::Edge;
 use super::graph::FragmentGraph;
 use crate::evidence::Network;
 
-pub const EDGE_FEATURES: usize = 41;
+pub const EDGE_FEATURES: usize = 42;
 
 /// From 0 to 1, and a half at `half`.
 #[inline]
@@ -79,6 +79,7 @@ impl FragmentGraph<'_> {
             saturate(small.area(), self.prediction.style.small_area),
             ours[3],
             saturate(strong * length, 15.0),
+            2.0 * saturate(self.prediction.style.clutter, 0.1),
             hidden,
             concavity,
         ]

@@ -31,7 +31,7 @@ pub use networks::{Networks, Weights};
 pub use prediction::{Past, Prediction};
 pub use pruning::SEGMENT_FEATURES;
 pub(crate) use shape::Moments;
-pub use style::Style;
+pub use style::{Style, inner_lines};
 
 use crate::labels::Regions;
 use crate::{Cancel, Canceled};

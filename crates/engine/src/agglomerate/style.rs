@@ -1,10 +1,12 @@
 //! What a template tells of how far the images can be trusted, and of what its author takes for a segment.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::shape::Moments;
-use crate::evidence::{Strength, quantile};
-use crate::grid::{Region, flat};
+use crate::evidence::{Strength, outline, quantile, squared_distances};
+use crate::grid::{Label, Region, flat};
 use crate::labels::{Mark, Runs};
 
 /// Drawing leaves pieces of up to this many pixels by accident.
@@ -14,6 +16,9 @@ const FEW: f32 = 8.0;
 /// A contact of at least this length is hidden if its mean strength is below this.
 const SHORTEST: u32 = 6;
 const FAINT: u32 = 110;
+/// A line runs through a segment where it is this strong, beyond this squared distance from the outline.
+const LINE: u8 = 128;
+const INNER: u16 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Style {
@@ -23,17 +28,19 @@ pub struct Style {
     pub hidden: f32,
     /// How far the segments fall short of filling their ellipses, on average.
     pub concavity: f32,
+    /// The mean of the segments' [`inner_lines`]. Where there are none, a closed line can only be a boundary.
+    pub clutter: f32,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { small_area: 50.0, hidden: 0.03, concavity: 0.06 }
+        Self { small_area: 50.0, hidden: 0.03, concavity: 0.06, clutter: 0.1 }
     }
 }
 
 impl Style {
-    pub fn of(marks: &Runs<Mark>, strength: &Strength) -> Self {
-        let ((regions, marks), usual) = (marks.pieces(), Self::default());
+    pub fn of(marked: &Runs<Mark>, strength: &Strength) -> Self {
+        let ((regions, marks), usual) = (marked.pieces(), Self::default());
         let (mut moments, mut is_whole) = (
             vec![Moments::default(); regions.count],
             Vec::from_iter(marks.iter().map(|mark| mark.label().is_some())),
@@ -64,12 +71,13 @@ impl Style {
             (count + 1.0, hidden + f32::from(sum < FAINT * length))
         });
 
-        let segments = whole.len() as f32;
+        let (segments, lines) = (whole.len() as f32, inner_lines(marked, strength));
         Self {
             small_area: usual.small_area
                 * (small_area / usual.small_area).powf(segments / (segments + FEW)),
             hidden: (hidden + FEW * usual.hidden) / (count + FEW),
             concavity: (concavity + FEW * usual.concavity) / (segments + FEW),
+            clutter: (lines.values().sum::<f32>() + usual.clutter) / (lines.len() + 1) as f32,
         }
     }
 
@@ -83,4 +91,23 @@ impl Style {
         ]
         .map(|value| value.clamp(-1.2, 1.2))
     }
+}
+
+/// For each segment, the area of the lines that run through it, over its width.
+pub fn inner_lines(marks: &Runs<Mark>, strength: &Strength) -> BTreeMap<Label, f32> {
+    let distances = squared_distances(&outline(marks), 3);
+    let mut sums: BTreeMap<Label, [usize; 2]> = BTreeMap::new();
+    marks.for_each(|mark, span| {
+        if let Some(label) = mark.label() {
+            let at = span.indices(distances.ncols());
+            let pixels = flat(strength)[at.clone()].iter().zip(&flat(&distances)[at]);
+            let [area, lined] = sums.entry(label).or_default();
+            *area += span.x.len();
+            *lined +=
+                pixels.filter(|&(&strength, &squared)| strength >= LINE && squared > INNER).count();
+        }
+    });
+    sums.into_iter()
+        .map(|(label, [area, lined])| (label, lined as f32 / (area as f32).sqrt()))
+        .collect()
 }

@@ -34,18 +34,19 @@ pub fn poses(before: &Pyramid, after: &Pyramid) -> Vec<Pose> {
         Pose { turn, zoom, from: place(shares), to: place(shares) }
     };
     // After a jump by half the field, one of these is still in view.
-    let jumps = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]]
-        .map(|shares| (pose(shares, 0, 0), usize::MAX));
+    let (side, shares) = (new.nrows().min(new.ncols()), [0.25, 0.5, 0.75]);
+    let jumps =
+        shares.into_iter().flat_map(|y| shares.map(|x| (pose([x, y], 0, 0), side / 2, usize::MAX)));
     let turns = (-ZOOMS..=ZOOMS).flat_map(|zoom| {
         let most = if zoom == 0 { TURNS } else { ZOOMED_TURNS };
-        (-most..=most).map(move |turn| (pose([0.5; 2], turn, zoom), REACH))
+        (-most..=most).map(move |turn| (pose([0.5; 2], turn, zoom), side, REACH))
     });
-    let trials: Vec<_> = jumps.into_iter().chain(turns).collect();
+    let trials: Vec<_> = jumps.chain(turns).collect();
     let middle = place([0.5; 2]);
     let mut found: Vec<_> = trials
         .into_par_iter()
-        .map(|(pose, reach)| {
-            let pose = best_place(&old, &new, pose, reach);
+        .map(|(pose, side, reach)| {
+            let pose = best_place(&old, &new, pose, PATCH.min(side), reach);
             let pose = Pose { from: pose.source()(middle), to: middle, ..pose };
             (likeness([before, after], level, pose), pose)
         })
@@ -60,9 +61,15 @@ fn centered(map: &Array2<u8>) -> Array2<f32> {
     &map - map.mean().unwrap_or(0.0)
 }
 
-/// With `from` moved to where the patch around `to` fits best, by at most `reach`.
-fn best_place(before: &Array2<f32>, after: &Array2<f32>, pose: Pose, reach: usize) -> Pose {
-    let (half, now) = (PATCH.min(after.nrows().min(after.ncols())) / 2, pose.reversed().source());
+/// With `from` moved to where the patch of that side around `to` fits best, by at most `reach`.
+fn best_place(
+    before: &Array2<f32>,
+    after: &Array2<f32>,
+    pose: Pose,
+    side: usize,
+    reach: usize,
+) -> Pose {
+    let (half, now) = (side.div_ceil(2), pose.reversed().source());
     let patch = Array2::from_shape_fn((2 * half, 2 * half), |(y, x)| {
         let [x, y] =
             now([0, 1].map(|axis| pose.from[axis] + [x, y][axis] as f32 + 0.5 - half as f32));

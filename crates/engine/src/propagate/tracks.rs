@@ -5,18 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::ids::IdSupply;
-use crate::agglomerate::{Ancestry, Past, Prediction, Style};
-use crate::evidence::{PreparedSlice, outline, squared_distances};
-use crate::grid::{Label, Region, flat};
+use crate::agglomerate::{Ancestry, Past, Prediction, Style, inner_lines};
+use crate::evidence::PreparedSlice;
+use crate::grid::{Label, Region};
 use crate::labels::{Mark, Regions, Runs};
 use crate::motion::Motion;
 
 /// A newborn has half of its greatest age after this many slices. That age is this, beside 1 for a drawn segment.
 const MATURITY: f32 = 2.0;
 const ELDEST: f32 = 0.8;
-/// A line runs through a segment where it is this strong, beyond this squared distance from the outline.
-const LINE: u8 = 128;
-const INNER: u16 = 8;
 
 /// The state of a walk, beside its labels.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,30 +60,11 @@ impl Tracks {
         let Some((slice, prepared, marks)) = seen else {
             return Self { ids, is_drawn: true, ..Self::default() };
         };
-        let distances = squared_distances(&outline(marks), 3);
-        let mut sums: BTreeMap<Label, [usize; 2]> = BTreeMap::new();
-        marks.for_each(|mark, span| {
-            if let Some(label) = mark.label() {
-                let at = span.indices(distances.ncols());
-                let pixels =
-                    flat(prepared.strength())[at.clone()].iter().zip(&flat(&distances)[at]);
-                let [area, lined] = sums.entry(label).or_default();
-                *area += span.x.len();
-                *lined += pixels
-                    .filter(|&(&strength, &squared)| strength >= LINE && squared > INNER)
-                    .count();
-            }
-        });
-        let track = |(label, [area, lined]): (Label, [usize; 2])| {
-            (
-                label,
-                Track {
-                    lines: (255.0 * lined as f32 / (area as f32).sqrt()) as u8,
-                    ..Track::default()
-                },
-            )
+        let lines = inner_lines(marks, prepared.strength());
+        let track = |(label, lines): (Label, f32)| {
+            (label, Track { lines: (255.0 * lines) as u8, ..Track::default() })
         };
-        let living = sums.into_iter().map(track).filter(|(_, track)| !is_default(track)).collect();
+        let living = lines.into_iter().map(track).filter(|(_, track)| !is_default(track)).collect();
         Self {
             ids,
             decided: Some(slice),

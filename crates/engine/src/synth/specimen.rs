@@ -190,8 +190,8 @@ impl Specimen {
             choose.sometimes(0.0, if scene == Scene::Tubes { 0.85 } else { 0.45 }, 1.0).powi(2)
                 * if scene.has_background() { 0.015 } else { 0.08 };
         let islands = Packing {
-            radius: grain * choose.even(0.2, 0.15, 0.35),
-            tries: choose.sometimes(0.0, 0.6, 0.03)
+            radius: grain * choose.even(0.2, 0.12, 0.35),
+            tries: choose.sometimes(0.0, 0.9, 0.06)
                 * f32::from(matches!(scene, Scene::Foam | Scene::Twins) && tries == 0.0),
             separation: 1.5,
             branching: 0.0,

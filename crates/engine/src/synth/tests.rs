@@ -59,10 +59,9 @@ fn every_scene_has_segments_that_last_and_a_background_if_it_says_so() {
     {
         let volume = Volume::new(&Settings { scene, varied, slices: 2, ..small() });
         let [first, next] = [0, 1].map(|slice| naive::ids(&volume.slice(slice).truth));
-        assert!(
-            first.len() > 2 && 2 * first.intersection(&next).count() > first.len(),
-            "{scene:?}"
-        );
+        let divided = std::collections::BTreeSet::from_iter(volume.parents().into_values());
+        let lasting = first.iter().filter(|id| next.contains(id) || divided.contains(id));
+        assert!(first.len() > 2 && 2 * lasting.count() > first.len(), "{scene:?}");
         assert_eq!(first.contains(&Label(0)), scene.has_background(), "{scene:?}");
         assert!(u64::from(*first.last().unwrap()) <= volume.largest_id(), "{scene:?}");
     }

@@ -141,7 +141,10 @@ fn black_margins_are_missing_data() {
                     < 1e-3
             );
         }
-        assert!(agreement(&slices[4].labels, &truths[4]) > 0.8);
+        let drawn = naive::ids(&truths[0]);
+        let [found, wanted] = [&slices[4].labels, &truths[4]]
+            .map(|labels| labels.mapv(|id| if drawn.contains(&id) { id } else { Label(0) }));
+        assert!(agreement(&found, &wanted) > 0.9);
     }
 }
 
