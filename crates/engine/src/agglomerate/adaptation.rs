@@ -15,11 +15,12 @@ const MOSTLY_BACKGROUND: f32 = 0.6;
 const UNKNOWN: f32 = 0.2;
 
 impl Networks {
-    /// `marks` are the truth of `slice`, at its scale.
+    /// `marks` are the truth of `slice`, at its scale. The pruning goes that `share` of the way to what they teach.
     pub fn adapted(
         &self,
         slice: &PreparedSlice,
         marks: &Runs<Mark>,
+        share: f32,
         cancel: &Cancel,
     ) -> Result<Self, Canceled> {
         let Some(classifier) = &self.segments else { return Ok(self.clone()) };
@@ -35,7 +36,9 @@ impl Networks {
             FragmentGraph::new((&fragments, &is_background), (slice, &belief), &prediction, &input);
         graph.agglomerate(|graph| graph.log_odds(self.edges.as_ref()));
         Ok(Self {
-            segments: Some(classifier.adapted(&graph.segment_examples(&fragments, marks, self))),
+            segments: Some(
+                classifier.adapted(&graph.segment_examples(&fragments, marks, self), share),
+            ),
             ..self.clone()
         })
     }

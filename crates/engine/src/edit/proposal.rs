@@ -98,7 +98,7 @@ impl Proposal {
             Detector::learn(&[Lesson { image: &seen, marks }], boundary, Effort::Full, zoom);
         let slice = PreparedSlice::new(image.clone(), &detector);
         let networks =
-            weights.networks(detector.has_background()).adapted(&slice, marks, cancel)?;
+            weights.networks(detector.has_background()).adapted(&slice, marks, 1.0, cancel)?;
         let style = Style::of(marks, slice.strength());
         Self::segment(slice, detector, Some(style), &networks, cancel)
     }

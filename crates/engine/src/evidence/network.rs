@@ -118,8 +118,8 @@ impl Network {
     }
 
     /// With each hidden unit's say scaled, and the bias moved, to suit these examples and their targets: logistic
-    /// regression by coordinate descent, under a normal prior that holds it near what it was.
-    pub fn adapted<const N: usize>(&self, examples: &[([f32; N], f32)]) -> Self {
+    /// regression by coordinate descent, under a normal prior that holds it near what it was. It goes that `share` of the way.
+    pub fn adapted<const N: usize>(&self, examples: &[([f32; N], f32)], share: f32) -> Self {
         let (mut adapted, split) = (self.clone(), (N + 1) * self.hidden);
         let (first, last) = self.parameters.split_at(split);
         let say = |(weights, outgoing): (&[f32], &f32)| -> Vec<f32> {
@@ -154,7 +154,7 @@ impl Network {
         for (unit, (parameter, change)) in
             adapted.parameters[split..].iter_mut().zip(changes).enumerate()
         {
-            *parameter += if unit == self.hidden { change } else { change * *parameter };
+            *parameter += share * change * if unit == self.hidden { 1.0 } else { *parameter };
         }
         adapted
     }
