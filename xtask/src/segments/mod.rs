@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use ringcut_engine::agglomerate::{self, Context, Networks, Prediction, Weights, Workings};
 use ringcut_engine::evidence::{Batch, Boundary, Network, PreparedSlice, girth, zoom_for, zoomed};
 use ringcut_engine::labels::{Roles, Runs};
-use ringcut_engine::propagate::{self, Expertise, Template};
+use ringcut_engine::propagate::{self, Expertise, Observer, Template};
 use ringcut_engine::sample::{Random, stream};
 use ringcut_engine::{Cancel, Label};
 
@@ -146,10 +146,15 @@ fn observe_between(weights: &Weights, family: Family, random: &mut Random) -> Ve
             pictures.entry(slice).or_insert_with(|| Picture::of(&workings, &truth));
         }
     };
-    let expertise = Expertise { weights, observer: Some(&observe), ..Expertise::default() };
+    let expertise = observed(weights, &observe);
     propagate::arrays_with(&case.images, &[case.template.clone(), last], case.settings, expertise)
         .expect("a valid stack");
     pictures.into_inner().expect("no panic").into_values().collect()
+}
+
+/// Pruning adapts fully, so that the walks meet the worst that it can do.
+fn observed<'a>(weights: &'a Weights, observer: Observer<'a>) -> Expertise<'a> {
+    Expertise { weights, adaptation: 1.0, observer: Some(observer), ..Expertise::default() }
 }
 
 fn classifier<const N: usize>(
@@ -186,7 +191,7 @@ fn observe_stack(weights: &Weights, family: Family, random: &mut Random) -> Exam
             links.lock().expect("no panic").extend(known);
         }
     };
-    let expertise = Expertise { weights, observer: Some(&observe), ..Expertise::default() };
+    let expertise = observed(weights, &observe);
     let found = propagate::arrays_with(
         &case.images,
         std::slice::from_ref(&case.template),

@@ -18,8 +18,6 @@ use crate::{Cancel, Canceled, Label};
 
 /// Where the drawing and the segmentation disagree about a boundary, they leave slivers below this size.
 const SLIVER: u32 = 20;
-/// A slice has fewer false segments among its neighbors than alone, so a walk prunes only partly as its template teaches.
-const ADAPTATION: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Anchor {
@@ -105,7 +103,7 @@ impl Anchor {
             Some(teacher) => shipped.adapted(
                 &prepared,
                 &teacher.marks.resized(prepared.strength().dim()),
-                ADAPTATION,
+                expertise.adaptation,
                 cancel,
             )?,
             None => shipped.clone(),
