@@ -8,6 +8,8 @@ use crate::Image;
 const SAMPLES: usize = 2500;
 /// Contrast is also measured in each cell of a grid this many cells wide and high.
 const CELLS: usize = 4;
+/// Where fewer of the sampled pixels differ from their neighbors, the statistics are luck, and show no fault.
+const FEWEST_CHANGES: usize = 50;
 
 /// Why an image was not trusted as it came.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub struct ImageStatistics {
     structure: f32,
     /// Each cell's typical difference, which a few bright lines hardly sway. NaN where most is missing.
     cells: [f32; CELLS * CELLS],
+    /// The number of samples that differ from a pixel near them.
+    changes: usize,
     /// Every pixel has the same value, or none.
     is_blank: bool,
 }
@@ -71,6 +75,7 @@ impl ImageStatistics {
                 *all += 1.0;
                 if let [Some(near), Some(middle), Some(far)] = [1, 4, 12].map(difference) {
                     (*known, *roots) = (*known + 1.0, *roots + middle.sqrt());
+                    statistics.changes += usize::from(middle > 0.0);
                     statistics.grain += near;
                     statistics.contrast += middle;
                     statistics.structure += far;
@@ -100,7 +105,7 @@ impl ImageStatistics {
         if self.is_blank {
             return Some(Flag::Blank);
         }
-        if self.is_flat() || good.is_flat() {
+        if self.changes.min(good.changes) < FEWEST_CHANGES {
             return None;
         }
         // Structure makes distant pixels differ more than neighbors do. Noise alone does not.

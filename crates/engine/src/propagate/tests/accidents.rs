@@ -165,6 +165,19 @@ fn slow_and_harmless_changes_raise_no_flag() {
 }
 
 #[test]
+fn one_disc_on_black_has_no_fault_wherever_it_is() {
+    let statistics = |place: usize| {
+        let disc = |(y, x): (usize, usize)| {
+            y.abs_diff(300).pow(2) + x.abs_diff(100 + 3 * place).pow(2) < 196
+        };
+        let image = Array2::from_shape_fn((600, 1000), |at| f32::from(disc(at)));
+        crate::evidence::ImageStatistics::of(&Image::grey(image))
+    };
+    let all = Vec::from_iter((0..40).map(statistics));
+    assert!(all.iter().all(|one| all.iter().all(|good| one.fault(good).is_none())));
+}
+
+#[test]
 fn a_template_that_does_not_fit_is_named_with_what_would() {
     let (images, truths, _) =
         generated(&synth::Settings { width: 160, height: 160, slices: 7, ..Default::default() });
