@@ -74,7 +74,7 @@ export function paintLabels(screen, runs, view, layers) {
       const border = column(runs.ends[run]);
       box(border - before, border + after, start, end, outline);
     }
-    for (let upper = above ?? first, lower = first, x = firstX; x < endX; ) {
+    for (let upper = above ?? first, lower = first, x = firstX; x < endX;) {
       const next = Math.min(runs.ends[upper], runs.ends[lower]);
       if (runs.labels[upper] !== runs.labels[lower]) {
         box(column(x) - after, column(next) + after, start - before, start + after, outline);
