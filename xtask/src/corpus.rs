@@ -87,7 +87,7 @@ impl Case {
             self.truths.reverse();
             self.parents.clear();
         }
-        if random.random_bool(0.3) {
+        if random.random_bool(0.4) {
             self.merge_some(random.random_range(0.005..0.03), random);
         }
         self.template.labels = self.truths[0].clone();

@@ -40,7 +40,7 @@ pub const ROUNDS: [(usize, usize, f32); 6] = [
     (400, 0, 0.0),
 ];
 
-const ROUNDS_BETWEEN: [(usize, usize, f32); 1] = [(250, 3000, 0.008)];
+const ROUNDS_BETWEEN: [(usize, usize, f32); 2] = [(150, 2000, 0.01), (300, 8000, 0.008)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -152,9 +152,8 @@ fn observe_between(weights: &Weights, family: Family, random: &mut Random) -> Ve
     pictures.into_inner().expect("no panic").into_values().collect()
 }
 
-/// Pruning adapts fully, so that the walks meet the worst that it can do.
 fn observed<'a>(weights: &'a Weights, observer: Observer<'a>) -> Expertise<'a> {
-    Expertise { weights, adaptation: 1.0, observer: Some(observer), ..Expertise::default() }
+    Expertise { weights, observer: Some(observer), ..Expertise::default() }
 }
 
 fn classifier<const N: usize>(

@@ -35,6 +35,8 @@ pub struct Context<'a> {
     pub is_unaided: bool,
     /// What a walk from the other side believed of this slice. It takes the place of the last slice ahead.
     pub second_opinion: Option<&'a Belief>,
+    /// Is called when the U-Net is done. The rest takes one thread, and leaves the others free.
+    pub on_serial: &'a (dyn Fn() + Sync),
 }
 
 pub struct NetworkInput {
@@ -68,6 +70,7 @@ impl<'a> Context<'a> {
             max_shift: None,
             is_unaided: false,
             second_opinion: None,
+            on_serial: &|| {},
         }
     }
 

@@ -65,6 +65,7 @@ pub fn segment(
     let Context { slice, prediction, .. } = *context;
     let input = context.input();
     let belief = Belief::of(context, &input, networks, cancel)?;
+    (context.on_serial)();
     let (fragments, is_background) = belief.fragments(None);
     cancel.check()?;
     let mut graph =

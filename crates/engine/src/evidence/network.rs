@@ -121,36 +121,21 @@ impl Network {
     /// regression by coordinate descent, under a normal prior that holds it near what it was. It goes that `share` of the way.
     pub fn adapted<const N: usize>(&self, examples: &[([f32; N], f32)], share: f32) -> Self {
         let (mut adapted, split) = (self.clone(), (N + 1) * self.hidden);
-        let (first, last) = self.parameters.split_at(split);
-        let say = |(weights, outgoing): (&[f32], &f32)| -> Vec<f32> {
-            let activity = |features: &[f32; N]| {
-                weights[N] + features.iter().zip(weights).map(|(a, b)| a * b).sum::<f32>()
-            };
-            examples.iter().map(|(features, _)| activity(features).max(0.0) * outgoing).collect()
-        };
-        let says: Vec<Vec<f32>> =
-            first.chunks(N + 1).zip(last).map(say).chain([vec![1.0; examples.len()]]).collect();
-        let (mut log_odds, mut changes) =
-            (self.judge(examples.iter().map(|example| example.0)), vec![0.0; says.len()]);
-        for unit in (0..says.len()).cycle().take(ADAPTATION_SWEEPS * says.len()) {
-            let precision = if unit == self.hidden {
-                BIAS_PRECISION
-            } else {
-                UNITS_PRECISION / self.hidden as f32
-            };
-            let (mut slope, mut curvature) = (-precision * changes[unit], precision);
-            for ((say, &log_odds), (_, target)) in says[unit].iter().zip(&log_odds).zip(examples) {
-                let (chance, error) = (logistic(log_odds), target - logistic(log_odds));
-                slope += error * say;
-                // The floor damps the step where it is sure and wrong.
-                curvature += (chance * (1.0 - chance)).max(0.1 * error.abs()) * say * say;
+        let (mut units, mut says) = (self.workspace(), vec![Vec::new(); self.hidden + 1]);
+        let (mut log_odds, mut targets) = (Vec::new(), Vec::new());
+        for examples in examples.chunks(LANES) {
+            let example = |lane: usize| examples.get(lane).unwrap_or(&examples[0]);
+            (0..N).for_each(|feature| units[feature] = each_lane(|i| example(i).0[feature]));
+            log_odds.push(batch_log_odds(self, &mut units));
+            targets.push(each_lane(|i| example(i).1));
+            let outgoing = self.parameters[split..][..self.hidden].iter().chain([&1.0]);
+            let activities = units[N..].iter().chain([&[1.0; LANES]]);
+            for ((says, activity), weight) in says.iter_mut().zip(activities).zip(outgoing) {
+                // No unit has a say in a lane without an example.
+                says.push(each_lane(|i| activity[i] * weight * f32::from(i < examples.len())));
             }
-            changes[unit] += slope / curvature;
-            log_odds
-                .iter_mut()
-                .zip(&says[unit])
-                .for_each(|(log_odds, say)| *log_odds += slope / curvature * say);
         }
+        let changes = regress(&says, log_odds, &targets);
         for (unit, (parameter, change)) in
             adapted.parameters[split..].iter_mut().zip(changes).enumerate()
         {
@@ -212,6 +197,32 @@ impl Network {
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
 fn batch_log_odds(network: &Network, units: &mut [Lanes]) -> Lanes {
     network.log_odds(units)
+}
+
+/// How much more of each unit's say the examples ask for. The last is the bias.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
+fn regress(says: &[Vec<Lanes>], mut log_odds: Vec<Lanes>, targets: &[Lanes]) -> Vec<f32> {
+    let (hidden, mut changes) = (says.len() - 1, vec![0.0; says.len()]);
+    for unit in (0..says.len()).cycle().take(ADAPTATION_SWEEPS * says.len()) {
+        let precision =
+            if unit == hidden { BIAS_PRECISION } else { UNITS_PRECISION / hidden as f32 };
+        let (mut slope, mut curvature) = (-precision * changes[unit], precision);
+        for ((say, log_odds), target) in says[unit].iter().zip(&log_odds).zip(targets) {
+            let chance: Lanes = each_lane(|i| logistic(log_odds[i]));
+            let error: Lanes = each_lane(|i| target[i] - chance[i]);
+            slope += dot(&error, say);
+            // The floor damps the step where it is sure and wrong.
+            let bend = |i: usize| (chance[i] * (1.0 - chance[i])).max(0.1 * error[i].abs());
+            curvature += dot(&each_lane(|i| bend(i) * say[i]), say);
+        }
+        let step = slope / curvature;
+        changes[unit] += step;
+        for (log_odds, say) in log_odds.as_flattened_mut().iter_mut().zip(says[unit].as_flattened())
+        {
+            *log_odds += step * say;
+        }
+    }
+    changes
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]

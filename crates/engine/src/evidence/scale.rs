@@ -5,7 +5,7 @@ use crate::grid::{Image, Region, resized};
 use crate::labels::{Mark, Runs};
 
 /// The networks are fitted to segments whose girth is in this range. Others are resampled into it.
-const USUAL: [f32; 2] = [17.0, 30.0];
+const USUAL: [f32; 2] = [17.0, 34.0];
 /// A small change is not worth the blur that it brings.
 const NEGLIGIBLE: f32 = 1.15;
 const LARGEST_ZOOM: f32 = 2.0;

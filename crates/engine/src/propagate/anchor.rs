@@ -18,6 +18,8 @@ use crate::{Cancel, Canceled, Label};
 
 /// Where the drawing and the segmentation disagree about a boundary, they leave slivers below this size.
 const SLIVER: u32 = 20;
+/// A slice has fewer false segments among its neighbors than alone, so a walk prunes only partly as its template teaches.
+const ADAPTATION: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Anchor {
@@ -67,7 +69,6 @@ impl Anchor {
         } else {
             reading.roles
         };
-        let misfit = misfit(stack, (template.slice, &image), &reading.roles.marks(&labels))?;
         let mut teacher = match template.slice {
             _ if expertise.look.is_some() => None,
             Some(_) => Some(Teacher { image: image.clone(), marks: taught.marks(&labels) }),
@@ -86,7 +87,11 @@ impl Anchor {
             };
             cancel.check().map(|()| (PreparedSlice::trimmed(image.clone(), &detector), detector))
         };
-        let (mut prepared, mut detector) = learn(&teacher)?;
+        let (learned, misfit) = rayon::join(
+            || learn(&teacher),
+            || misfit(stack, (template.slice, &image), &reading.roles.marks(&labels)),
+        );
+        let ((mut prepared, mut detector), misfit) = (learned?, misfit?);
         let may_be_partial =
             settings.background == Background::Auto && settings.unlabeled.is_none();
         if may_be_partial
@@ -103,7 +108,7 @@ impl Anchor {
             Some(teacher) => shipped.adapted(
                 &prepared,
                 &teacher.marks.resized(prepared.strength().dim()),
-                expertise.adaptation,
+                ADAPTATION,
                 cancel,
             )?,
             None => shipped.clone(),
@@ -223,6 +228,7 @@ impl Anchor {
             networks: &self.networks,
             observer: expertise.observer,
             opinions: None,
+            on_serial: &|| {},
             reserved,
         }
     }

@@ -26,21 +26,12 @@ pub struct Expertise<'a> {
     pub generated: &'a [Option<usize>],
     /// The rest is for fitting the weights.
     pub weights: &'a Weights,
-    /// The share of the way that pruning goes to what a template's slice teaches. By default it is half, since
-    /// a slice has fewer false segments among its neighbors than alone.
-    pub adaptation: f32,
     pub observer: Option<Observer<'a>>,
 }
 
 impl Default for Expertise<'_> {
     fn default() -> Self {
-        Self {
-            look: None,
-            generated: &[],
-            weights: Weights::shipped(),
-            adaptation: 0.5,
-            observer: None,
-        }
+        Self { look: None, generated: &[], weights: Weights::shipped(), observer: None }
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Model<'a> {
     pub observer: Option<Observer<'a>>,
     /// What a walk from the other side believed of some slices.
     pub opinions: Option<&'a Opinions>,
+    /// Is called where a step stops keeping every thread busy.
+    pub on_serial: &'a (dyn Fn() + Sync),
     /// No newborn gets one of these ids.
     pub reserved: &'a BTreeSet<Label>,
 }
@@ -85,6 +87,9 @@ pub fn step(
     cancel: &Cancel,
 ) -> Result<Fit, Canceled> {
     let (slice, motion, mut fit) = (&*seen.slice, &verdict.motion, Fit::default());
+    if verdict.method != Method::Segmented {
+        (model.on_serial)();
+    }
     match verdict.method {
         Method::Template | Method::Copied => {}
         Method::Stereo if model.settings.topology == Topology::Adaptive => {
@@ -176,6 +181,7 @@ pub fn segment(
             .and_then(|all| all.get(&window.number))
             .filter(|belief| belief.suits(slice)),
         max_shift,
+        on_serial: model.on_serial,
         ..Context::alone(slice, &prediction)
     };
     let observer = model

@@ -92,8 +92,8 @@ impl<S: Stack> Propagator<'_, S> {
             let (now, coming) = (left.min(batch), take(&mut unread, batch));
             let describe =
                 || labeled.drain(..).try_for_each(|one| self.describe(one, &mut last, destination));
-            let (steps, (saved, coming)) = rayon::join(
-                || self.label(&ready, now, &mut front),
+            let (steps, (saved, coming)) = join_when_told(
+                |on_serial| self.label(&ready, now, &mut front, on_serial),
                 || rayon::join(describe, || self.read(&mut previous, coming)),
             );
             saved?;
@@ -120,7 +120,9 @@ impl<S: Stack> Propagator<'_, S> {
         ready: &[Ready],
         count: usize,
         front: &mut Front,
+        on_serial: &(dyn Fn() + Sync),
     ) -> Result<Vec<Stepped>, Canceled> {
+        let model = Model { on_serial, ..self.model };
         let (settings, zoom) = (self.model.settings, self.model.detector.zoom());
         let appraiser = Appraiser { settings, slices: self.stack.slices(), zoom };
         let one_step = |index: usize| {
@@ -135,7 +137,7 @@ impl<S: Stack> Propagator<'_, S> {
                 (!verdict.is_lost(matched.agreement))
                     .then_some((&*next.seen.slice, &matched.motion))
             });
-            let fit = step(front, (seen, trusted.collect()), &verdict, &self.model, self.cancel)?;
+            let fit = step(front, (seen, trusted.collect()), &verdict, &model, self.cancel)?;
             let (labels, tracks) = (front.shown(), front.tracks.clone());
             Ok(Stepped { seen: seen.clone(), labels, tracks, verdict, fit })
         };
@@ -226,6 +228,29 @@ impl Destination<'_> {
             Self::Discard | Self::Survey(_) | Self::Keep => labels.clone(),
         }
     }
+}
+
+/// As `rayon::join`, but `second` starts only once `first` says so, or ends.
+///
+/// Started at once, reading would take a thread from a step's parallel part, and leave it idle in the serial one.
+fn join_when_told<A: Send, B: Send>(
+    first: impl FnOnce(&(dyn Fn() + Sync)) -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    let mut other = None;
+    let waiting = Mutex::new(Some(|| other = Some(second())));
+    let own = rayon::scope(|scope| {
+        let start = || {
+            if let Some(second) = waiting.lock().unwrap_or_else(PoisonError::into_inner).take() {
+                scope.spawn(|_| second());
+            }
+        };
+        let own = first(&start);
+        start();
+        own
+    });
+    drop(waiting);
+    (own, other.expect("the scope waits for it"))
 }
 
 fn take<'a>(slices: &mut &'a [usize], count: usize) -> &'a [usize] {

@@ -148,7 +148,7 @@ impl Specimen {
                 speed: 0.5 * nuclei.speed,
                 darting: 0.0,
                 condensing: 0.0,
-                growth: 0.3 * nuclei.growth,
+                growth: 0.5 * nuclei.growth,
                 separation: 1.0,
                 ..nuclei
             }),
@@ -217,7 +217,11 @@ impl Specimen {
             },
             distortion: choose.sometimes(0.0, 0.4, 0.1 * grain),
             flow: if scene.is_movie() { choose.sometimes(0.05, 0.6, 0.25) } else { 0.0 },
-            twinned: if scene == Scene::Twins { choose.even(0.5, 0.2, 0.8) } else { 0.0 },
+            twinned: match scene {
+                Scene::Twins => choose.even(0.5, 0.2, 0.8),
+                Scene::Foam => choose.sometimes(0.0, 0.7, 0.3),
+                _ => 0.0,
+            },
             solid_below: if scene == Scene::Porous {
                 choose.even(0.7, -0.3, 1.3)
             } else {
@@ -346,7 +350,7 @@ impl Specimen {
         (places, slack)
     }
 
-    /// Two parallel planes cut a twinned grain into three.
+    /// Two parallel planes cut a twinned grain into three, and one cuts a foam's cell into two.
     fn add_twins(&self, truth: &mut LabelMap, places: &Array2<[f32; 2]>, z: f32, ids: u32) {
         let Matter::Packed(bodies) = &self.matter else { return };
         let mut planes = FxHashMap::default();
@@ -356,11 +360,16 @@ impl Specimen {
                 let body =
                     bodies.get(id.0 as usize - 1).filter(|_| rng.random::<f32>() < self.twinned)?;
                 let offset = 0.4 * body.radius * normal(rng);
+                // A foam's cell is parted all at once by a new wall, from some depth on.
+                let is_foam = self.settings.scene == Scene::Foam;
+                if is_foam && z < body.center[2] + offset {
+                    return None;
+                }
                 Some((
                     body.center,
                     directions(100.0, rng)[2],
                     offset,
-                    offset + body.radius * rng.random_range(0.3..1.0),
+                    if is_foam { f32::MAX } else { offset + body.radius * rng.random_range(0.3..1.0) },
                 ))
             });
             if let Some(([cx, cy, cz], [a, b, c], first, second)) = *plane {

@@ -141,9 +141,10 @@ fn black_margins_are_missing_data() {
                     < 1e-3
             );
         }
-        let drawn = naive::ids(&truths[0]);
+        // A grain that has been out of view comes back under a new id.
+        let seen = truths.iter().map(naive::ids).reduce(|all, one| &all & &one).unwrap();
         let [found, wanted] = [&slices[4].labels, &truths[4]]
-            .map(|labels| labels.mapv(|id| if drawn.contains(&id) { id } else { Label(0) }));
+            .map(|labels| labels.mapv(|id| if seen.contains(&id) { id } else { Label(0) }));
         assert!(agreement(&found, &wanted) > 0.9);
     }
 }
