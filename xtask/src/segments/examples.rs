@@ -118,18 +118,23 @@ impl Examples {
                     * if odds.abs() > 6.0 { 0.3 } else { 1.0 };
                 if is_new && random.random::<f32>() < rate {
                     let mut features = graph.features(edge);
-                    // These are the same all over a stack, and exact values would name it.
-                    features[EDGE_FEATURES - 3..]
-                        .iter_mut()
-                        .for_each(|value| *value += random.random_range(-0.25..0.25));
+                    disguise(&mut features[EDGE_FEATURES - 3..], random);
                     self.edges.push((features, f32::from(a.1.1 != b.1.1)));
                 }
             }
             log_odds
         });
         let marks = Roles { background: Some(Label(0)), unlabeled: None }.marks(truth);
-        self.segments.extend(graph.segment_examples(workings.fragments, &marks, networks));
+        for (mut features, target) in graph.segment_examples(workings.fragments, &marks, networks) {
+            disguise(&mut features[SEGMENT_FEATURES - 1..], random);
+            self.segments.push((features, target));
+        }
     }
+}
+
+/// These features are the same all over a stack, and exact values would name it.
+fn disguise(features: &mut [f32], random: &mut Random) {
+    features.iter_mut().for_each(|value| *value += random.random_range(-0.25..0.25));
 }
 
 /// The true segment in which most of each id lies.

@@ -96,7 +96,7 @@ impl<'a> Context<'a> {
         let alike = |other: Option<&Aligned>, to: &Strength| {
             other.map_or(0.0, |other| correlation(&other.strength, to))
         };
-        let [small_area, hidden, concavity] = prediction.style.conditions();
+        let [small_area, clutter, hidden, concavity] = prediction.style.conditions();
         let opinion = self.second_opinion.map(|Belief { boundary, background, .. }| Aligned {
             strength: boundary.clone(),
             background: background.clone(),
@@ -112,6 +112,7 @@ impl<'a> Context<'a> {
             f32::from(prediction.is_drawn),
             f32::from(!ahead.is_empty()),
             small_area,
+            clutter,
             hidden,
             concavity,
         ];

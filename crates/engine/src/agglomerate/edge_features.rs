@@ -8,6 +8,11 @@ use crate::evidence::Network;
 
 pub const EDGE_FEATURES: usize = 42;
 
+/// The U-Net has weighed the past already. Where it is still sure of a line, by these log-odds, the classifier may not
+/// count the past again: its verdict has a floor that rises this steeply.
+const SURE: f32 = 1.5;
+const STEEPNESS: f32 = 3.0;
+
 /// From 0 to 1, and a half at `half`.
 #[inline]
 pub(super) fn saturate(value: f32, half: f32) -> f32 {
@@ -17,10 +22,15 @@ pub(super) fn saturate(value: f32, half: f32) -> f32 {
 impl FragmentGraph<'_> {
     /// For each edge, the log-odds that it is a boundary.
     pub fn log_odds(&self, classifier: Option<&Network>) -> Vec<f32> {
-        match classifier {
-            Some(network) => network.judge(self.edges().iter().map(|edge| self.features(edge))),
-            None => self.edges().iter().map(Edge::mean_log_odds).collect(),
-        }
+        let Some(network) = classifier else {
+            return self.edges().iter().map(Edge::mean_log_odds).collect();
+        };
+        let bounded = |(verdict, edge): (f32, &Edge)| match edge.mean_log_odds() - SURE {
+            excess @ 0.0.. => verdict.max(STEEPNESS * excess),
+            _ => verdict,
+        };
+        let verdicts = network.judge(self.edges().iter().map(|edge| self.features(edge)));
+        verdicts.into_iter().zip(self.edges()).map(bounded).collect()
     }
 
     #[inline]
@@ -33,7 +43,7 @@ impl FragmentGraph<'_> {
             (small.moments.joined(&large.moments).form(), self.relation(small, large));
         let [past, other_past] = relation.regions.map(|region| &self.prediction.pasts[region]);
         let [ours, theirs] = [small, large].map(|node| node.sums.map(|sum| sum / node.area()));
-        let [.., hidden, concavity] = self.conditions;
+        let [.., clutter, hidden, concavity] = self.conditions;
         let known = |past: &super::Past| f32::from(past.mark.label().is_some());
         // The rest of its outline, which is what it has if this edge goes.
         let rest = |node: &super::graph::Node| {
@@ -79,7 +89,7 @@ impl FragmentGraph<'_> {
             saturate(small.area(), self.prediction.style.small_area),
             ours[3],
             saturate(strong * length, 15.0),
-            2.0 * saturate(self.prediction.style.clutter, 0.1),
+            clutter,
             hidden,
             concavity,
         ]

@@ -9,7 +9,7 @@ use super::networks::Networks;
 use crate::evidence::logistic;
 use crate::grid::Region;
 
-pub const SEGMENT_FEATURES: usize = 21;
+pub const SEGMENT_FEATURES: usize = 22;
 
 /// Pruning changes what is left, which is then joined and pruned again.
 const ROUNDS: usize = 3;
@@ -94,6 +94,7 @@ impl FragmentGraph<'_> {
             (node.area(), node.outline[0].max(1.0), self.relation(node, node));
         let (past, means) =
             (&self.prediction.pasts[relation.regions[0]], node.sums.map(|sum| sum / area));
+        let [.., clutter, _, _] = self.conditions;
         let known = f32::from(past.mark.label().is_some());
         [
             saturate(area, 15.0),
@@ -117,6 +118,7 @@ impl FragmentGraph<'_> {
             known,
             known * relation.fits[0],
             known * relation.fits[0] * past.age,
+            clutter,
         ]
     }
 }

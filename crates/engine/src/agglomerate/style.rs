@@ -82,10 +82,11 @@ impl Style {
     }
 
     /// Each about 0 for the usual style, and from about -1 to 1.
-    pub(super) fn conditions(self) -> [f32; 3] {
+    pub(super) fn conditions(self) -> [f32; 4] {
         let usual = Self::default();
         [
             0.5 * (self.small_area / usual.small_area).ln(),
+            0.5 * ((self.clutter + 0.01) / (usual.clutter + 0.01)).ln(),
             0.6 * ((self.hidden + 0.01) / (usual.hidden + 0.01)).ln(),
             (self.concavity / usual.concavity).ln(),
         ]

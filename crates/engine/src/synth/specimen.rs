@@ -369,7 +369,11 @@ impl Specimen {
                     body.center,
                     directions(100.0, rng)[2],
                     offset,
-                    if is_foam { f32::MAX } else { offset + body.radius * rng.random_range(0.3..1.0) },
+                    if is_foam {
+                        f32::MAX
+                    } else {
+                        offset + body.radius * rng.random_range(0.3..1.0)
+                    },
                 ))
             });
             if let Some(([cx, cy, cz], [a, b, c], first, second)) = *plane {

@@ -4,6 +4,7 @@
 
 use multiversion::multiversion;
 use multiversion::target::target_cfg_f;
+use rayon::prelude::*;
 
 pub const CHANNELS: usize = 16;
 pub type Channels = [f32; CHANNELS];
@@ -37,11 +38,10 @@ pub struct Tensor {
 
 impl Tensor {
     pub fn zeros(height: usize, width: usize) -> Self {
-        Self {
-            height,
-            width,
-            pixels: vec![[0.0; CHANNELS]; (height + 2) * (width.next_multiple_of(BLOCK) + 2)],
-        }
+        // On one thread, clearing takes a tenth as long as the whole network.
+        let count = (height + 2) * (width.next_multiple_of(BLOCK) + 2);
+        let pixels = rayon::iter::repeat_n([0.0; CHANNELS], count).with_min_len(1 << 14).collect();
+        Self { height, width, pixels }
     }
 
     pub fn stride(&self) -> usize {
