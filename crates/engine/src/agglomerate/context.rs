@@ -5,7 +5,7 @@ use ndarray::{Array2, Zip};
 use super::{Belief, Prediction};
 use crate::cut::BandWidth;
 use crate::evidence::unet::Conditions;
-use crate::evidence::{PreparedSlice, Strength, outline_by};
+use crate::evidence::{PreparedSlice, Strength, outline_by, widened};
 use crate::labels::Mark;
 
 /// How many slices ahead have a say.
@@ -45,6 +45,8 @@ pub struct NetworkInput {
     /// Squared, from each pixel to a predicted boundary.
     pub(super) distances: Array2<u16>,
     pub(super) shift: usize,
+    /// The strength near each pixel on the slice before, or else 0, and on the next, or else half.
+    pub(super) nearby: [Strength; 2],
 }
 
 impl Aligned {
@@ -84,6 +86,11 @@ impl<'a> Context<'a> {
                 * (NEWEST + (255.0 - NEWEST) * age(&pasts[a]).min(age(&pasts[b]))) as u8
         });
         let band = BandWidth::new(&outline, strength, self.max_shift, FAR);
+        let nothing = |value: u8| Array2::from_elem(strength.dim(), value);
+        let nearby = [
+            before.as_ref().map_or_else(|| nothing(0), |before| widened(&before.strength)),
+            ahead.first().map_or_else(|| nothing(127), |next| widened(&next.strength)),
+        ];
         if self.is_unaided {
             let planes = crate::evidence::unaided_planes(slice);
             return NetworkInput {
@@ -91,12 +98,13 @@ impl<'a> Context<'a> {
                 conditions: crate::evidence::unaided_conditions(slice),
                 distances: band.distances,
                 shift: band.width,
+                nearby,
             };
         }
         let alike = |other: Option<&Aligned>, to: &Strength| {
             other.map_or(0.0, |other| correlation(&other.strength, to))
         };
-        let [small_area, clutter, hidden, concavity] = prediction.style.conditions();
+        let [clutter, hidden, concavity] = prediction.style.conditions();
         let opinion = self.second_opinion.map(|Belief { boundary, background, .. }| Aligned {
             strength: boundary.clone(),
             background: background.clone(),
@@ -111,7 +119,6 @@ impl<'a> Context<'a> {
             (band.width as f32 / 7.0).ln().min(1.0),
             f32::from(prediction.is_drawn),
             f32::from(!ahead.is_empty()),
-            small_area,
             clutter,
             hidden,
             concavity,
@@ -125,7 +132,6 @@ impl<'a> Context<'a> {
                 .and(&unknown)
                 .for_each(|mark, &unknown| *mark = unknown.max(*mark));
         }
-        let nothing = |value: u8| Array2::from_elem(strength.dim(), value);
         let mut planes =
             vec![strength.clone(), slice.tone.clone(), outline, painted(|past| past.lines)];
         planes.extend(
@@ -142,7 +148,7 @@ impl<'a> Context<'a> {
                 other.and_then(|other| other.background.clone()).unwrap_or_else(|| nothing(128))
             }));
         }
-        NetworkInput { planes, conditions, distances: band.distances, shift: band.width }
+        NetworkInput { planes, conditions, distances: band.distances, shift: band.width, nearby }
     }
 }
 

@@ -6,12 +6,7 @@ use super::edges::Edge;
 use super::graph::FragmentGraph;
 use crate::evidence::Network;
 
-pub const EDGE_FEATURES: usize = 42;
-
-/// The U-Net has weighed the past already. Where it is still sure of a line, by these log-odds, the classifier may not
-/// count the past again: its verdict has a floor that rises this steeply.
-const SURE: f32 = 1.5;
-const STEEPNESS: f32 = 3.0;
+pub const EDGE_FEATURES: usize = 44;
 
 /// From 0 to 1, and a half at `half`.
 #[inline]
@@ -25,10 +20,7 @@ impl FragmentGraph<'_> {
         let Some(network) = classifier else {
             return self.edges().iter().map(Edge::mean_log_odds).collect();
         };
-        let bounded = |(verdict, edge): (f32, &Edge)| match edge.mean_log_odds() - SURE {
-            excess @ 0.0.. => verdict.max(STEEPNESS * excess),
-            _ => verdict,
-        };
+        let bounded = |(verdict, edge)| self.bounded(verdict, edge);
         let verdicts = network.judge(self.edges().iter().map(|edge| self.features(edge)));
         verdicts.into_iter().zip(self.edges()).map(bounded).collect()
     }
@@ -37,7 +29,7 @@ impl FragmentGraph<'_> {
     pub fn features(&self, edge: &Edge) -> [f32; EDGE_FEATURES] {
         let [a, b] = self.ends(edge);
         let [small, large] = if a.area() < b.area() { [a, b] } else { [b, a] };
-        let ([boundary, log_odds, strong, weak, depth, strength, nearness], length) =
+        let ([boundary, log_odds, strong, weak, depth, strength, nearness, before, next], length) =
             (edge.means(), edge.length());
         let (joined, relation) =
             (small.moments.joined(&large.moments).form(), self.relation(small, large));
@@ -86,7 +78,9 @@ impl FragmentGraph<'_> {
             past.age.min(other_past.age),
             relation.together * f32::from(past.lines) / 255.0,
             f32::from(small.touches_edge),
-            saturate(small.area(), self.prediction.style.small_area),
+            before,
+            next,
+            relation.together * next,
             ours[3],
             saturate(strong * length, 15.0),
             clutter,

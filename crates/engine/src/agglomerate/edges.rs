@@ -2,10 +2,9 @@
 
 use std::sync::LazyLock;
 
-use ndarray::Array2;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Belief;
+use super::{Belief, NetworkInput};
 use crate::evidence::Strength;
 use crate::grid::{Region, flat, pair};
 use crate::labels::Regions;
@@ -19,7 +18,7 @@ static LOG_ODDS: LazyLock<[f32; 512]> =
 pub struct Edge {
     pub ends: (Region, Region),
     /// Along it: its length, then what [`Self::means`] gives.
-    sums: [f32; 8],
+    sums: [f32; 10],
     /// The greatest x and y, then the greatest of their complements.
     bounds: [u16; 4],
 }
@@ -30,9 +29,10 @@ impl Edge {
     }
 
     /// The means of the belief in a boundary, of its log-odds, of whether it is strong and whether weak, of the
-    /// depth, of the detector's strength, and of the nearness of a predicted boundary.
+    /// depth, of the detector's strength, of the nearness of a predicted boundary, and of the strength nearby on the
+    /// slice before and on the next.
     #[inline]
-    pub fn means(&self) -> [f32; 7] {
+    pub fn means(&self) -> [f32; 9] {
         let share = 1.0 / self.length();
         std::array::from_fn(|i| self.sums[1 + i] * share)
     }
@@ -56,24 +56,24 @@ impl Edge {
     }
 
     #[inline]
-    fn add(&mut self, sums: [f32; 8], bounds: [u16; 4]) {
+    fn add(&mut self, sums: [f32; 10], bounds: [u16; 4]) {
         self.sums = std::array::from_fn(|i| self.sums[i] + sums[i]);
         self.bounds = std::array::from_fn(|i| self.bounds[i].max(bounds[i]));
     }
 }
 
-/// `distances` are squared, from each pixel to a predicted boundary.
 pub fn measure(
     fragments: &Regions,
     belief: &Belief,
     strength: &Strength,
-    distances: &Array2<u16>,
+    input: &NetworkInput,
 ) -> Vec<Edge> {
-    let (width, log_odds, distances) = (strength.ncols(), &*LOG_ODDS, flat(distances));
+    let (width, log_odds, distances) = (strength.ncols(), &*LOG_ODDS, flat(&input.distances));
+    let [before, next] = input.nearby.each_ref().map(flat);
     let [boundary, depth, strength] = [&belief.boundary, &belief.depth, strength].map(flat);
     let mut edges = Edges::for_nodes(fragments.count);
     fragments.map.for_each_border(|border| {
-        let mut sums = [0.0; 8];
+        let mut sums = [0.0; 10];
         for pixel in border.span.indices(width) {
             let [boundary, depth, strength] = [boundary, depth, strength]
                 .map(|plane| usize::from(plane[pixel]) + usize::from(plane[pixel + border.offset]));
@@ -89,6 +89,8 @@ pub fn measure(
                 depth,
                 strength,
                 nearness,
+                f32::from(before[pixel]) * (1.0 / 255.0),
+                f32::from(next[pixel]) * (1.0 / 255.0),
             ];
             sums = std::array::from_fn(|i| sums[i] + here[i]);
         }

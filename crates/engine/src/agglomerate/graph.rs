@@ -58,7 +58,7 @@ impl<'a> FragmentGraph<'a> {
     ) -> Self {
         let (mut nodes, edges) = rayon::join(
             || measure_nodes(fragments, slice, belief, prediction),
-            || edges::measure(fragments, belief, slice.strength(), &input.distances),
+            || edges::measure(fragments, belief, slice.strength(), input),
         );
         nodes.iter_mut().zip(is_background).for_each(|(node, &is)| node.is_background = is);
         let (owners, predicted_areas) =

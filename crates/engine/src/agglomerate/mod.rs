@@ -9,6 +9,7 @@
 
 mod adaptation;
 mod belief;
+mod bounds;
 mod context;
 mod edge_features;
 mod edges;

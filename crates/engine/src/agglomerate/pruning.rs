@@ -9,7 +9,7 @@ use super::networks::Networks;
 use crate::evidence::logistic;
 use crate::grid::Region;
 
-pub const SEGMENT_FEATURES: usize = 22;
+pub const SEGMENT_FEATURES: usize = 21;
 
 /// Pruning changes what is left, which is then joined and pruned again.
 const ROUNDS: usize = 3;
@@ -101,7 +101,6 @@ impl FragmentGraph<'_> {
             saturate(area, 100.0),
             saturate(area, 2.0 * outline),
             saturate(area, contacts.neighbors_area / contacts.count.max(1.0) + 1.0),
-            saturate(area, self.prediction.style.small_area),
             contacts.weakest.map_or(8.0, |weakest| weakest.0.clamp(-2.0, 8.0)),
             contacts.belonging[0].min(1.5),
             contacts.belonging[1].min(1.5),

@@ -1,11 +1,13 @@
 //! What a template tells of how far the images can be trusted, and of what its author takes for a segment.
+//!
+//! Sizes are no part of it. Told of them, the networks flatten a gradient in size.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::shape::Moments;
-use crate::evidence::{Strength, outline, quantile, squared_distances};
+use crate::evidence::{Strength, outline, squared_distances};
 use crate::grid::{Label, Region, flat};
 use crate::labels::{Mark, Runs};
 
@@ -22,8 +24,6 @@ const INNER: u16 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Style {
-    /// A tenth of the segments are smaller.
-    pub small_area: f32,
     /// The share of the contacts between segments that the image does not show.
     pub hidden: f32,
     /// How far the segments fall short of filling their ellipses, on average.
@@ -34,7 +34,7 @@ pub struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { small_area: 50.0, hidden: 0.03, concavity: 0.06, clutter: 0.1 }
+        Self { hidden: 0.03, concavity: 0.06, clutter: 0.1 }
     }
 }
 
@@ -54,8 +54,6 @@ impl Style {
             .map(|at| moments[at])
             .filter(|one| one.area() > CRUMB)
             .collect();
-        let small_area =
-            quantile(&mut Vec::from_iter(whole.iter().map(Moments::area)), 0.1).max(1.0);
         let concavity: f32 = whole.iter().map(|one| (1.0 - one.form()[0]).max(0.0)).sum();
 
         let contacts = regions.map.graph(|[length, sum]: &mut [u32; 2], border| {
@@ -73,8 +71,6 @@ impl Style {
 
         let (segments, lines) = (whole.len() as f32, inner_lines(marked, strength));
         Self {
-            small_area: usual.small_area
-                * (small_area / usual.small_area).powf(segments / (segments + FEW)),
             hidden: (hidden + FEW * usual.hidden) / (count + FEW),
             concavity: (concavity + FEW * usual.concavity) / (segments + FEW),
             clutter: (lines.values().sum::<f32>() + usual.clutter) / (lines.len() + 1) as f32,
@@ -82,10 +78,9 @@ impl Style {
     }
 
     /// Each about 0 for the usual style, and from about -1 to 1.
-    pub(super) fn conditions(self) -> [f32; 4] {
+    pub(super) fn conditions(self) -> [f32; 3] {
         let usual = Self::default();
         [
-            0.5 * (self.small_area / usual.small_area).ln(),
             0.5 * ((self.clutter + 0.01) / (usual.clutter + 0.01)).ln(),
             0.6 * ((self.hidden + 0.01) / (usual.hidden + 0.01)).ln(),
             (self.concavity / usual.concavity).ln(),

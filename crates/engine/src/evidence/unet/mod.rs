@@ -22,7 +22,7 @@ use crate::grid::flat_mut;
 use crate::{Cancel, Canceled};
 
 /// Numbers about the whole slice, which shift every layer's bias.
-pub const CONDITIONS: usize = 12;
+pub const CONDITIONS: usize = 11;
 pub type Conditions = [f32; CONDITIONS];
 
 /// Boundary, depth and background.

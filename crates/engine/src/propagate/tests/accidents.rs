@@ -141,11 +141,14 @@ fn black_margins_are_missing_data() {
                     < 1e-3
             );
         }
-        // A grain that has been out of view comes back under a new id.
-        let seen = truths.iter().map(naive::ids).reduce(|all, one| &all & &one).unwrap();
-        let [found, wanted] = [&slices[4].labels, &truths[4]]
-            .map(|labels| labels.mapv(|id| if seen.contains(&id) { id } else { Label(0) }));
-        assert!(agreement(&found, &wanted) > 0.9);
+        // A grain that has been out of view comes back under a new id, so only the middle can keep them all.
+        let seen = naive::ids(&truths[0].slice(s![40..160, 40..160]).to_owned());
+        let [found, wanted] = [&slices[4].labels, &truths[4]].map(|labels| {
+            labels
+                .slice(s![40..160, 40..160])
+                .mapv(|id| if seen.contains(&id) { id } else { Label(0) })
+        });
+        assert!(agreement(&found, &wanted) > 0.9, "{}", agreement(&found, &wanted));
     }
 }
 

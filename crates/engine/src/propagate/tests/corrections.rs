@@ -52,7 +52,11 @@ fn slices_beyond_another_template_stay_as_they_were() {
 
 #[test]
 fn a_merge_across_a_line_holds_in_both_directions() {
-    let (images, truths) = grains(5, 11);
+    (1..=5).for_each(assert_merge_holds);
+}
+
+fn assert_merge_holds(seed: u64) {
+    let (images, truths) = grains(seed, 11);
     let correction = merged(&truths[7], [80, 110]);
     let (kept, gone) = (truths[7][[80, 110]], neighbor(&truths[7], truths[7][[80, 110]]));
     let slices = run(&images, &[template(0, &truths[0]), template(7, &correction)], ADAPTIVE);
@@ -63,7 +67,7 @@ fn a_merge_across_a_line_holds_in_both_directions() {
             .filter(|(id, _)| [kept, gone].contains(id));
         assert!(
             10 * both.clone().filter(|(_, found)| **found == kept).count() > 8 * both.count(),
-            "{slice}"
+            "{seed} on {slice}"
         );
     }
 }
