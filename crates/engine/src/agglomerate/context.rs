@@ -47,6 +47,8 @@ pub struct NetworkInput {
     pub(super) shift: usize,
     /// The strength near each pixel on the slice before, or else 0, and on the next, or else half.
     pub(super) nearby: [Strength; 2],
+    /// The lesser of its correlations with those two, or 0 if one is missing.
+    pub(super) steadiness: f32,
 }
 
 impl Aligned {
@@ -99,6 +101,7 @@ impl<'a> Context<'a> {
                 distances: band.distances,
                 shift: band.width,
                 nearby,
+                steadiness: 0.0,
             };
         }
         let alike = |other: Option<&Aligned>, to: &Strength| {
@@ -110,10 +113,13 @@ impl<'a> Context<'a> {
             background: background.clone(),
         });
         let neighbors = [before.as_ref(), ahead.first(), opinion.as_ref().or(ahead.get(1))];
+        let [with_before, with_next] =
+            [before.as_ref(), ahead.first()].map(|other| alike(other, strength));
+        let steadiness = with_before.min(with_next);
         let conditions = [
-            alike(before.as_ref(), strength),
+            with_before,
             alike(before.as_ref(), &outline),
-            alike(ahead.first(), strength),
+            with_next,
             alike(neighbors[2], strength),
             correlation(&outline, strength),
             (band.width as f32 / 7.0).ln().min(1.0),
@@ -148,7 +154,14 @@ impl<'a> Context<'a> {
                 other.and_then(|other| other.background.clone()).unwrap_or_else(|| nothing(128))
             }));
         }
-        NetworkInput { planes, conditions, distances: band.distances, shift: band.width, nearby }
+        NetworkInput {
+            planes,
+            conditions,
+            distances: band.distances,
+            shift: band.width,
+            nearby,
+            steadiness,
+        }
     }
 }
 

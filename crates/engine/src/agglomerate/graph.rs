@@ -47,6 +47,7 @@ pub struct FragmentGraph<'a> {
     pub(super) prediction: &'a Prediction,
     predicted_areas: Vec<u32>,
     pub(super) conditions: Conditions,
+    pub(super) steadiness: f32,
 }
 
 impl<'a> FragmentGraph<'a> {
@@ -70,6 +71,7 @@ impl<'a> FragmentGraph<'a> {
             prediction,
             predicted_areas,
             conditions: input.conditions,
+            steadiness: input.steadiness,
         };
         graph.measure_outlines();
         graph

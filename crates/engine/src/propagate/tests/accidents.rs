@@ -119,14 +119,30 @@ fn where_continuity_is_lost_it_says_so_and_all_ids_are_new() {
 
 #[test]
 fn black_margins_are_missing_data() {
-    let (images, truths, _) =
-        generated(&synth::Settings { width: 200, height: 200, slices: 5, ..Default::default() });
+    let settings = synth::Settings { width: 280, height: 280, slices: 5, ..Default::default() };
+    let (images, truths, _) = generated(&settings);
     let poses =
         [[0.0, 1.0, 9.0], [2.0, 1.0, -8.0], [0.0, 1.0, 25.0], [0.0, 1.0, 0.0], [-3.0, 1.0, 6.0]];
-    let seen = Vec::from_iter(
-        (0..5).map(|slice| Image::grey(posed(&(&images[slice].plane(0) + 1.0), poses[slice], 0.0))),
-    );
-    let truths = Vec::from_iter((0..5).map(|slice| posed(&truths[slice], poses[slice], Label(0))));
+    let stack = |within: std::ops::Range<usize>| -> (Vec<_>, Vec<_>) {
+        let part = s![within.clone(), within];
+        let section = |slice: usize| {
+            let image = posed(&(&images[slice].plane(0).slice(part) + 1.0), poses[slice], 0.0);
+            (
+                Image::grey(image),
+                posed(&truths[slice].slice(part).to_owned(), poses[slice], Label(0)),
+            )
+        };
+        (0..5).map(section).unzip()
+    };
+    // The grains in the middle stay in view, and do as well as with no margins.
+    let in_middle = |slices: &[Slice], truths: &[LabelMap]| {
+        let middle = |labels: &LabelMap| labels.slice(s![40..160, 40..160]).to_owned();
+        (1..5).map(|at| agreement(&middle(&slices[at].labels), &middle(&truths[at]))).sum::<f64>()
+            / 4.0
+    };
+    let (whole, truths) = stack(0..280);
+    let usual = in_middle(&run(&whole, &[template(0, &truths[0])], ADAPTIVE), &truths);
+    let (seen, truths) = stack(40..240);
     // The template leaves its own margin 0, or calls it a grain.
     for margin in [Label(0), Label(9000)] {
         let first = truths[0].mapv(|id| if id == Label(0) { margin } else { id });
@@ -136,19 +152,11 @@ fn black_margins_are_missing_data() {
             let [found, wanted] =
                 [&slice.labels, truth].map(|labels| labels.mapv(|id| Label(id.0.min(1))));
             assert!(agreement(&found, &wanted) > 0.995, "{margin} on {}", slice.report.slice);
-            assert!(
-                (slice.report.missing - wanted.mapv(|id| (1 - id.0) as f32).mean().unwrap()).abs()
-                    < 1e-3
-            );
+            let missing = wanted.mapv(|id| (1 - id.0) as f32).mean().unwrap();
+            assert!((slice.report.missing - missing).abs() < 1e-3);
         }
-        // A grain that has been out of view comes back under a new id, so only the middle can keep them all.
-        let seen = naive::ids(&truths[0].slice(s![40..160, 40..160]).to_owned());
-        let [found, wanted] = [&slices[4].labels, &truths[4]].map(|labels| {
-            labels
-                .slice(s![40..160, 40..160])
-                .mapv(|id| if seen.contains(&id) { id } else { Label(0) })
-        });
-        assert!(agreement(&found, &wanted) > 0.9, "{}", agreement(&found, &wanted));
+        let now = in_middle(&slices, &truths);
+        assert!(now > usual - 0.03, "{now} from {usual}");
     }
 }
 
