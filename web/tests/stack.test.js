@@ -56,18 +56,19 @@ test("clicks label a slice, and every tool corrects it", async (context) => {
   await page.getByRole("alert").getByText("The slice has only one segment.").waitFor();
   await user.press("s");
   await user.drag([160, 0], [160, 179]);
-  assert.deepEqual(await user.labelsAt(NEAR, FAR), [1, 5]);
+  // In a stack of six, slice 0 has every sixth id.
+  assert.deepEqual(await user.labelsAt(NEAR, FAR), [1, 6]);
   await user.press("p");
   await user.click([140, 90]);
-  assert.deepEqual(await user.labelsAt([140, 90]), [5]);
+  assert.deepEqual(await user.labelsAt([140, 90]), [6]);
   await user.press("a");
   await user.click([60, 90]);
-  assert.deepEqual(await user.labelsAt([60, 90]), [6]);
+  assert.deepEqual(await user.labelsAt([60, 90]), [12]);
 
   await page.reload();
   await page.getByText("4 clicks, 6 corrections").waitFor();
   await user.press("Control+z");
-  assert.deepEqual(await user.labelsAt([60, 90], [140, 90]), [1, 5]);
+  assert.deepEqual(await user.labelsAt([60, 90], [140, 90]), [1, 6]);
 });
 
 test("a label file is shown at once, and the keyboard is enough", async (context) => {
